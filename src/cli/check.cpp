@@ -46,72 +46,25 @@ void write_starter_file(const Invocation& invocation) {
       fmt::format("wrote {}; put your own figures in it, and run `attncost check`", file.string()));
 }
 
-// A lone scenario from flags has no name to match by.
-const Snapshot* earlier_snapshot(const Baseline& baseline, const std::string& name) {
-  const auto& scenarios = baseline.scenarios;
-  const bool is_nameless = scenarios.size() == 1 && (name.empty() || scenarios.contains(""));
-  const auto found = is_nameless ? scenarios.begin() : scenarios.find(name);
-  return found == scenarios.end() ? nullptr : &found->second;
-}
+void add_check(Report& report, Settings& settings, Sources& sources, const Baseline* baseline,
+               bool records) {
+  const Deployment deployment = read_deployment(report, settings, sources,
+                                                read_mean_traffic(report, settings, sources).get());
+  const Yardstick yardstick{baseline, load_max_increase(settings)};
+  Snapshot described{.basis = basis_of(deployment, report.model_inputs,
+                                       std::exchange(report.trace_cost, std::nullopt))};
+  for (const ResolvedInput& input : settings.resolved())
+    described.inputs[input.name] = written(input.value);
+  report.check = records
+                     ? record_scenario(deployment, std::move(described))
+                     : check_scenario(deployment, report.scenario, std::move(described), yardstick);
 
-void check_scenario(Report& report, Settings& settings, Sources& sources,
-                    const std::optional<Baseline>& baseline, bool records) {
-  const Deployment deployment =
-      read_deployment(report, settings, sources, read_mean_traffic(report, settings, sources));
-  const Snapshot* before = baseline ? earlier_snapshot(*baseline, report.scenario) : nullptr;
-  const std::optional<double> increase = load_max_increase(settings);
-  Check& result = report.check.emplace(check(
-      deployment, before != nullptr && increase ? std::optional(Growth{before->figures, *increase})
-                                                : std::nullopt));
-
-  const auto is_a_budget = [](const Gate& gate) { return gate.kind != Gate::Limit::window; };
-  if (!records && !(baseline && increase) && std::ranges::none_of(result.gates, is_a_budget)) {
-    refuse(
-        "there is no budget and no GPU to check against; add --gpu, --max-memory, "
-        "--max-request-usd, --max-monthly-usd, --max-ttft, --max-tpot, or --baseline with "
-        "--max-increase");
-  }
-  const auto bounds_growth = [](const Gate& gate) { return gate.kind == Gate::Limit::growth; };
-  if (before != nullptr && increase && std::ranges::none_of(result.gates, bounds_growth)) {
-    refuse(
-        "{} has none of this scenario's figures, so its growth cannot be checked; record it again "
-        "with `attncost check --record`",
-        baseline->file);
-  }
-  if (records) result.gates.clear();
-  if (increase && !baseline && !records) {
+  if (yardstick.max_increase && baseline == nullptr && !records) {
     if (settings.given("max-increase")->origin == Origin::flag)
       settings.fail("max-increase", "needs --baseline");
     report.notes.warn("Growth is not checked, since there is no --baseline.");
   }
   if (deployment.self_hosted) add_caveats(longest_run(deployment), report.notes);
-
-  for (const ResolvedInput& input : settings.resolved())
-    result.now.inputs[input.name] = written(input.value);
-  result.now.basis =
-      basis_of(deployment, report.model_inputs, std::exchange(report.trace_cost, std::nullopt));
-  if (before == nullptr) return;
-  result.before = before->figures;
-  result.causes = causes_of_change(*before, result.now, baseline->tool_version);
-}
-
-Comparison compare_scenarios(const Report& report, const Baseline& baseline, bool has_all) {
-  Comparison comparison{baseline.file};
-  std::map<std::string, Snapshot> unmatched = baseline.scenarios;
-  for (const Report& part : report.parts) {
-    if (!part.check->before) comparison.added.push_back(part.scenario);
-    unmatched.erase(part.scenario);
-  }
-  if (comparison.added.size() == report.parts.size() ||
-      (baseline.scenarios.contains("") && report.parts.size() > 1)) {
-    refuse(
-        "{}: its scenarios are not these, so nothing can be compared; record it again with "
-        "`attncost check --record`",
-        baseline.file);
-  }
-  if (!has_all || baseline.scenarios.size() == 1) return comparison;
-  for (const auto& entry : unmatched) comparison.removed.push_back(entry.first);
-  return comparison;
 }
 
 std::optional<Report> run_check(Invocation& invocation) {
@@ -127,9 +80,12 @@ std::optional<Report> run_check(Invocation& invocation) {
   if (const auto file = records ? std::nullopt : flags.path("baseline"))
     baseline = read_baseline(*file);
   Report report = run_each(invocation, [&](Report& part, Settings& settings, Sources& sources) {
-    check_scenario(part, settings, sources, baseline, records);
+    add_check(part, settings, sources, baseline ? &*baseline : nullptr, records);
   });
-  if (baseline) report.comparison = compare_scenarios(report, *baseline, !flags.has("scenario"));
+  if (!baseline) return report;
+  std::vector<std::string> names;
+  for (const Report& part : report.parts) names.push_back(part.scenario);
+  report.comparison = compare_scenarios(names, *baseline, !flags.has("scenario"));
   return report;
 }
 

@@ -12,7 +12,7 @@ void lengthen_to_the_last_call(Scenario& scenario, Settings& settings) {
 }
 
 void estimate_scenario(Report& report, Settings& settings, Sources& sources) {
-  std::optional<Traffic> traffic = read_traffic(report, settings, sources);
+  const auto traffic = read_traffic(report, settings, sources);
   Scenario scenario = add_scenario(report, settings, sources);
   if (!traffic && !scenario.training) lengthen_to_the_last_call(scenario, settings);
   if (!traffic && settings.has("max-tokens") && scenario.cache.layout != CacheLayout::reserved) {
@@ -21,8 +21,7 @@ void estimate_scenario(Report& report, Settings& settings, Sources& sources) {
   }
   add_estimate(report, scenario);
   if (traffic)
-    report.trace_cache =
-        cache_for_traffic(scenario, std::move(*traffic), settings.tokens("max-tokens", 1));
+    report.trace_cache = cache_for_traffic(scenario, *traffic, settings.tokens("max-tokens", 1));
   if (describes_api(settings) && !scenario.training) add_cost(report, settings, sources);
 }
 

@@ -18,14 +18,14 @@ bool has_strategies(const Settings& settings) {
 
 void review_scenario(Report& report, Settings& settings, Sources& sources) {
   Review& review = report.review.emplace();
-  const std::optional<Traffic> traffic = read_mean_traffic(report, settings, sources);
+  const auto traffic = read_mean_traffic(report, settings, sources);
   if (has_strategies(settings)) {
-    const Question question = read_question(report, settings, sources, traffic);
+    const Question question = read_question(report, settings, sources, traffic.get());
     report.recommendation = recommend(question, report.notes);
     review.volumes = cost_by_volume(*report.recommendation);
     review.sensitivity = sensitivity_of(question);
   }
-  const Deployment deployment = read_deployment(report, settings, sources, traffic);
+  const Deployment deployment = read_deployment(report, settings, sources, traffic.get());
   report.check = check(deployment, std::nullopt);
   if (!report.recommendation && !report.trace_cost && !deployment.apis.empty())
     add_cost(report, settings, sources);

@@ -26,7 +26,7 @@ void excuse_others_keys(const Command& command, Settings& settings) {
     if (spec.group == Group::verify) continue;  // it repeats names of other groups
     const bool is_for_others =
         !command.takes(spec.group) || spec.group == Group::workload || spec.name == "max-tokens";
-    if (is_for_others) settings.share(spec.name);
+    if (is_for_others) settings.excuse(spec.name);
   }
 }
 

@@ -1,69 +1,45 @@
 #include "attncost/cli/steps.hpp"
 
 #include "attncost/core/error.hpp"
-#include "attncost/core/wording.hpp"
+#include "attncost/load/deployment.hpp"
 #include "attncost/load/engine.hpp"
 #include "attncost/load/question.hpp"
-#include "attncost/load/trace/trace.hpp"
 #include "attncost/load/workload.hpp"
 
 namespace attncost {
 namespace {
 
-Traffic stream_trace(Report& report, Settings& settings,
-                     const std::function<void(const LoggedCall&)>& on_call) {
-  Traffic traffic = read_trace(*settings.path("trace"), settings.flag("skip-bad-rows"), on_call);
-  if (traffic.skipped_rows > 0) {
-    report.notes.warn(fmt::format("Left out: {} that could not be read or priced.",
-                                  counted(traffic.skipped_rows, "row")));
-  }
-  return traffic;
-}
-
 void give_default(Settings& settings, const std::string& name, const std::string& value) {
   if (!settings.has(name)) settings.give({name, {value}, "--" + name, Origin::derived, {}, true});
 }
 
-void add_trace_cost(Report& report, Settings& settings, Sources& sources) {
-  const PriceBook& book = sources.price_book(settings);
-  TracePricer pricer(
-      load_prices(settings, book), [&](std::string_view model) { return book.find(model); },
-      settings.flag("batch-api"));
-  const std::optional<Volume> volume = load_volume(settings);
-  Traffic traffic =
-      stream_trace(report, settings, [&](const LoggedCall& call) { pricer.add(call); });
-  report.trace_cost = std::move(pricer).finish(std::move(traffic), volume, report.notes);
-}
-
-// Standard input can be read only once, so the one pass serves the bill too.
-Traffic read_log(Report& report, Settings& settings, Sources& sources, bool bills) {
-  if (!bills) return stream_trace(report, settings, [](const LoggedCall&) {});
-  add_trace_cost(report, settings, sources);
-  return report.trace_cost->traffic;
+std::shared_ptr<const Traffic> read_log(Report& report, Settings& settings, Sources& sources,
+                                        bool bills) {
+  // Before the log, so that a slip in it costs no wait.
+  const std::optional<Volume> volume = bills ? load_volume(settings) : std::nullopt;
+  const ReadLog& log = sources.log(settings, bills);
+  report.notes.include(log.notes);
+  if (log.cost) report.trace_cost = at_volume(*log.cost, volume);
+  return log.traffic;
 }
 
 }  // namespace
 
-const PriceBook& Sources::price_book(Settings& settings) {
-  const std::optional<std::filesystem::path> file = settings.path("prices");
-  return price_books_.try_emplace(file, file).first->second;
-}
-
-std::optional<Traffic> read_traffic(Report& report, Settings& settings, Sources& sources) {
-  if (!settings.has("trace")) return std::nullopt;
-  Traffic traffic = read_log(report, settings, sources, describes_api(settings));
-  give_default(settings, "tokens", std::to_string(traffic.totals.longest().value()));
+std::shared_ptr<const Traffic> read_traffic(Report& report, Settings& settings, Sources& sources) {
+  if (!settings.has("trace")) return nullptr;
+  auto traffic = read_log(report, settings, sources, describes_api(settings));
+  give_default(settings, "tokens", std::to_string(traffic->totals.longest().value()));
   return traffic;
 }
 
-std::optional<Traffic> read_mean_traffic(Report& report, Settings& settings, Sources& sources,
-                                         bool may_bill) {
-  if (!settings.has("trace")) return std::nullopt;
-  Traffic traffic = read_log(report, settings, sources,
-                             may_bill && (describes_api(settings) || !describes_model(settings)));
+std::shared_ptr<const Traffic> read_mean_traffic(Report& report, Settings& settings,
+                                                 Sources& sources, bool may_bill) {
+  if (!settings.has("trace")) return nullptr;
+  auto traffic = read_log(report, settings, sources,
+                          may_bill && (describes_api(settings) || !describes_model(settings)));
   give_default(settings, "tokens",
-               std::to_string(std::max<Count>(traffic.inputs.mean().value(), 1)));
-  give_default(settings, "output-tokens", std::to_string(traffic.outputs.mean().value()));
+               std::to_string(std::max<Count>(traffic->inputs.mean().value(), 1)));
+  give_default(settings, "output-tokens", std::to_string(traffic->outputs.mean().value()));
   return traffic;
 }
 
@@ -75,7 +51,7 @@ Scenario add_scenario(Report& report, Settings& settings, Sources& sources) {
 }
 
 Question read_question(Report& report, Settings& settings, Sources& sources,
-                       const std::optional<Traffic>& traffic) {
+                       const Traffic* traffic) {
   std::optional<Scenario> self_hosted;
   if (describes_model(settings)) {
     if (!settings.has("gpu")) report.notes.assume("The GPU is an H100 (--gpu).");
@@ -86,7 +62,7 @@ Question read_question(Report& report, Settings& settings, Sources& sources,
 }
 
 Deployment read_deployment(Report& report, Settings& settings, Sources& sources,
-                           const std::optional<Traffic>& traffic) {
+                           const Traffic* traffic) {
   std::optional<Scenario> self_hosted;
   if (describes_model(settings)) self_hosted = add_scenario(report, settings, sources);
   return load_deployment(
@@ -102,7 +78,10 @@ void add_estimate(Report& report, const Scenario& scenario) {
 
 void add_cost(Report& report, Settings& settings, Sources& sources) {
   if (report.trace_cost) return;
-  if (settings.has("trace")) return add_trace_cost(report, settings, sources);
+  if (settings.has("trace")) {
+    read_log(report, settings, sources, true);
+    return;
+  }
   const std::vector<Price> prices = load_prices(settings, sources.price_book(settings));
   if (prices.empty())
     refuse(

@@ -108,11 +108,12 @@ class Sweep {
     results_row_.clear();
     try {
       Report scratch;
-      const std::optional<Traffic> traffic = read_mean_traffic(scratch, settings, sources_);
+      const auto traffic = read_mean_traffic(scratch, settings, sources_);
       std::optional<Question> question;
-      if (settings.has("task")) question = read_question(scratch, settings, sources_, traffic);
-      add_results(results_row_, results_, read_deployment(scratch, settings, sources_, traffic),
-                  question);
+      if (settings.has("task"))
+        question = read_question(scratch, settings, sources_, traffic.get());
+      add_results(results_row_, results_,
+                  read_deployment(scratch, settings, sources_, traffic.get()), question);
       refuse_unused(settings);
       if (++successes_ == 1 || !flags_.unused().empty()) flags_.count_as_used(settings);
     } catch (const InputError& error) {

@@ -51,11 +51,11 @@ Tokens LengthHistogram::percentile(Count percent) const {
   return longest_;
 }
 
-void Traffic::add(const LoggedCall& call) {
+void TrafficCounter::add(const LoggedCall& call) {
   const Tokens input = call.usage.input;
-  inputs.add(input);
-  outputs.add(call.usage.output);
-  totals.add(input + call.usage.output);
+  traffic.inputs.add(input);
+  traffic.outputs.add(call.usage.output);
+  traffic.totals.add(input + call.usage.output);
   if (call.block_hashes.empty()) return;
 
   seen_blocks_.resize(kBlockSlots);
@@ -66,8 +66,8 @@ void Traffic::add(const LoggedCall& call) {
   // Blocks are a power of two long, and only a prompt's last one is short.
   const auto block = std::bit_ceil(
       static_cast<std::uint64_t>(ceil_div(input.value(), std::ssize(call.block_hashes))));
-  hashed_input += input;
-  repeated_input += std::min(input, Tokens(static_cast<Count>(block)) * leading);
+  traffic.hashed_input += input;
+  traffic.repeated_input += std::min(input, Tokens(static_cast<Count>(block)) * leading);
 }
 
 }  // namespace attncost

@@ -67,7 +67,7 @@ std::map<std::string, std::string> basis_of(const Deployment& deployment,
   std::ranges::for_each(deployment.apis, add_price);
   if (log) {
     for (const PricedCalls& calls : log->by_model) add_price(calls.price);
-    const Traffic& traffic = log->traffic;
+    const Traffic& traffic = *log->traffic;
     basis["log"] = fmt::format("{} of {} + {} tokens", counted(traffic.inputs.count(), "request"),
                                readable(traffic.inputs.sum()), readable(traffic.outputs.sum()));
   }

@@ -52,15 +52,14 @@ Effort ApiHost::effort(const Workload& call) {
   return best;
 }
 
-Scenario OwnHost::running(const Usage& call) const {
-  Scenario run = scenario_;
-  run.prompt = std::max(call.input, Tokens(1));
-  run.output = call.output;
-  return run;
+Scenario running(Scenario scenario, const Usage& call) {
+  scenario.prompt = std::max(call.input, Tokens(1));
+  scenario.output = call.output;
+  return scenario;
 }
 
 std::optional<Obstacle> OwnHost::obstacle(const Usage& call) {
-  const Scenario run = running(call);
+  const Scenario run = running(scenario_, call);
   return run.is_hypothetical() ? past(CallLimit{run.length(), run.model->context->tokens})
                                : obstacle_to(run);
 }
@@ -90,7 +89,7 @@ Effort OwnHost::effort(const Workload& call) {
   const Usage usage = longest_call(call);  // every turn is charged as the last
   const auto [entry, is_new] = known_.try_emplace({usage.input, usage.output});
   Effort& one = entry->second;
-  Scenario run = running(usage);
+  Scenario run = running(scenario_, usage);
   if (const std::optional<Latency> alone = is_new ? estimate_latency(run) : std::nullopt;
       alone && alone->first_token) {
     if (!keeps_batch_) run.batch = std::max<Count>(largest_batch(run, kLargestUsualBatch), 1);

@@ -63,7 +63,7 @@ void measure_rent(const Deployment& deployment, Measurement& result) {
 }  // namespace
 
 Scenario longest_run(const Deployment& deployment) {
-  return OwnHost(*deployment.self_hosted, {}, true).running(call_at_longest(deployment));
+  return running(*deployment.self_hosted, call_at_longest(deployment));
 }
 
 Measurement measure(const Deployment& deployment) {

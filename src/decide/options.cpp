@@ -145,8 +145,8 @@ Option Evaluator::evaluate(Place& place, Strategy strategy, const Lengths& lengt
   at_longest.output = question_.longest_output;
   option.longest_call = plan_of(option, at_longest, lengths.longest).longest();
   option.obstacle = place.host->obstacle(option.longest_call);
-  if (const auto* own = dynamic_cast<const OwnHost*>(place.host.get())) {
-    option.run = own->running(option.longest_call);
+  option.run = place.host->run_of(option.longest_call);
+  if (option.run) {
     option.memory = estimate_memory(*option.run, Detail::totals).total();
     if (option.obstacle) return option;  // a run that cannot start has no speed
   }

@@ -28,8 +28,8 @@ Money cost_of_calls(const PricedCalls& calls) { return calls.bill.total(); }
 TracePricer::TracePricer(const std::vector<Price>& apis, FindPrice find_price, bool batch)
     : find_price_(std::move(find_price)), batch_(batch), pending_(apis.size()) {
   for (const Price& price : apis) {
-    bill_for(price,
-             {.batch = batch});  // refuses a discount that is not offered, before any row does
+    // This refuses a discount that is not offered, before any row does.
+    bill_for(price, {.batch = batch});
     repriced_.push_back({price});
   }
 }
@@ -74,7 +74,7 @@ void TracePricer::add(const LoggedCall& call) {
     record_call(repriced_[at], usage, pending_[at]);
 }
 
-TraceCost TracePricer::finish(Traffic traffic, std::optional<Volume> volume, Notes& notes) && {
+TraceCost TracePricer::finish(std::shared_ptr<const Traffic> traffic, Notes& notes) && {
   TraceCost cost{.traffic = std::move(traffic), .repriced = std::move(repriced_)};
   std::ranges::stable_sort(cost.repriced, {}, cost_of_calls);
   if (can_price_as_logged_) {
@@ -92,13 +92,9 @@ TraceCost TracePricer::finish(Traffic traffic, std::optional<Volume> volume, Not
     if (!calls.price.note.empty())
       notes.assume(fmt::format("{}: {}", calls.price.name, calls.price.note));
   }
-  const Count requests = cost.traffic.inputs.count();
+  const Count requests = cost.traffic->inputs.count();
   cost.per_request = Money(cost.bill.total().value() / requests);
 
-  if (volume) {
-    cost.monthly = volume->monthly_cost(cost.per_request);
-    cost.yearly = cost.per_request * volume->requests_a_year;
-  }
   if (cost.past_window > 0) {
     notes.warn(
         fmt::format("{} of {} are past the model's window, and are priced as if they had run.",
@@ -111,10 +107,17 @@ TraceCost TracePricer::finish(Traffic traffic, std::optional<Volume> volume, Not
   return cost;
 }
 
+TraceCost at_volume(TraceCost cost, const std::optional<Volume>& volume) {
+  if (!volume) return cost;
+  cost.monthly = volume->monthly_cost(cost.per_request);
+  cost.yearly = cost.per_request * volume->requests_a_year;
+  return cost;
+}
+
 LoggedBill logged_bill(const TraceCost& cost) {
   const bool is_repriced = !cost.repriced.empty();
   LoggedBill bill{
-      is_repriced ? Money(cost.repriced.back().bill.total().value() / cost.traffic.inputs.count())
+      is_repriced ? Money(cost.repriced.back().bill.total().value() / cost.traffic->inputs.count())
                   : cost.per_request};
   for (const PricedCalls& calls : is_repriced ? cost.repriced : cost.by_model) {
     if (calls.tightest) bill.windows.push_back({calls.price.name, *calls.tightest});

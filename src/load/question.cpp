@@ -3,7 +3,7 @@
 #include <array>
 
 #include "attncost/core/error.hpp"
-#include "attncost/load/budgets.hpp"
+#include "attncost/load/deployment.hpp"
 #include "attncost/load/quality.hpp"
 #include "attncost/load/workload.hpp"
 
@@ -20,37 +20,14 @@ constexpr Count kDefaultInstructions = 200;
 constexpr Count kDefaultEmbeddingSize = 1536;
 // GPT-4o sent 43% of questions on to the full context in Li et al. 2024 (arXiv:2407.16833).
 constexpr double kDefaultRouteShare = 0.43;
-constexpr double kDefaultUtilization = 0.6;
 constexpr double kDefaultLeastSaving = 0.25;
-
-double ratio_or(Settings& settings, std::string_view name, double least, double fallback) {
-  const double value = settings.ratio(name, least, 1).value_or(fallback);
-  settings.resolve(name, value);
-  return value;
-}
-
-Tokens read_longest(Settings& settings, Tokens average, const std::optional<Traffic>& traffic) {
-  return settings.tokens("max-tokens", average.value())
-      .value_or(std::max(average, traffic ? traffic->inputs.longest() : Tokens()));
-}
-
-// With the longest input, it makes up the log's longest request.
-Tokens longest_output(Tokens average, const std::optional<Traffic>& traffic) {
-  const bool is_the_logs = traffic && average == traffic->outputs.mean();
-  return is_the_logs ? traffic->totals.longest() - traffic->inputs.longest() : average;
-}
-
-double read_utilization(Settings& settings) {
-  return ratio_or(settings, "utilization", 0.01, kDefaultUtilization);
-}
 
 void read_self_hosting(Settings& settings, Question& question) {
   const Scenario& scenario = *question.self_hosted;
   question.allows_flash = !settings.flag("no-flash") && scenario.attention == AttentionKind::flash;
   if (!question.allows_flash && scenario.engine->is<VllmRuntime>())
     settings.fail("no-flash", "vLLM always uses Flash; use --engine transformers");
-  question.keeps_batch = settings.has("batch");
-  question.utilization = read_utilization(settings);
+  question.utilization = load_utilization(settings);
   const bool is_priced = scenario.gpu->hourly_price && scenario.gpu->bytes_per_second &&
                          scenario.gpu->flops_16_bit && scenario.device == Device::cuda;
   if (!is_priced &&
@@ -72,29 +49,27 @@ void read_strategies(Settings& settings, const PriceBook& book, Question& questi
       Tokens(settings.count("relevant-tokens", {1, kMaxTokens}, kDefaultRetrieved)),
       settings.count("requests-per-document", {1, kMaxTokens}, 1),
       settings.count("embedding-size", {1, kMaxBatch}, kDefaultEmbeddingSize),
-      ratio_or(settings, "route-share", 0, kDefaultRouteShare)};
+      settings.share_or("route-share", 0, kDefaultRouteShare)};
   question.embedding = book.find(settings.text("embedding-api").value_or("text-embedding-3-small"));
   settings.resolve("embedding-api", question.embedding.name);
-  question.least_saving = ratio_or(settings, "min-saving", 0, kDefaultLeastSaving);
+  question.least_saving = settings.share_or("min-saving", 0, kDefaultLeastSaving);
 }
 
 }  // namespace
 
 Question load_question(Settings& settings, const PriceBook& book,
-                       std::optional<Scenario> self_hosted, const std::optional<Traffic>& traffic) {
-  Question question{.request = load_request(settings),
-                    .apis = load_prices(settings, book),
-                    .self_hosted = std::move(self_hosted)};
+                       std::optional<Scenario> self_hosted, const Traffic* traffic) {
+  Question question{{.self_hosted = std::move(self_hosted),
+                     .apis = load_prices(settings, book),
+                     .request = load_request(settings)}};
   if (question.apis.empty() && !question.self_hosted)
     refuse("name an API with --api, a model to host with --model, or both");
   if (settings.has("turns"))
     settings.fail("turns",
                   "conversations are not compared by strategy; `attncost cost` prices them");
-  if (traffic) question.lengths = traffic->inputs.buckets();
-  question.longest = read_longest(settings, question.request.prompt, traffic);
-  question.longest_output = longest_output(question.request.output, traffic);
+  if (traffic != nullptr) question.lengths = traffic->inputs.buckets();
+  read_longest_and_budgets(settings, traffic, question);
   question.task = settings.choice<Task>("task", kTasks, Task::whole);
-  question.budgets = load_budgets(settings, question.self_hosted.has_value());
   if (question.budgets.monthly && !question.request.volume)
     settings.fail("max-monthly-usd", "needs --requests-per-month");
 
@@ -116,35 +91,6 @@ Question load_question(Settings& settings, const PriceBook& book,
     question.accuracy = read_accuracy(*file);
   }
   return question;
-}
-
-Deployment load_deployment(Settings& settings, const PriceBook& book,
-                           std::optional<Scenario> self_hosted,
-                           const std::optional<Traffic>& traffic,
-                           std::optional<LoggedBill> logged) {
-  Deployment deployment{.self_hosted = std::move(self_hosted),
-                        .logged = std::move(logged),
-                        .keeps_batch = settings.has("batch")};
-  const bool trains = deployment.self_hosted && deployment.self_hosted->training;
-  if (!trains) deployment.apis = load_prices(settings, book);
-  if (!deployment.self_hosted && !deployment.pays_an_api())
-    refuse("name an API with --api, a model with --model, or a log with --trace");
-  Workload& request = deployment.request;
-  if (trains) {
-    request.prompt = deployment.self_hosted->prompt;
-  } else if (deployment.logged) {
-    request = {.prompt = settings.required_tokens(),
-               .output = traffic->outputs.mean(),
-               .volume = load_volume(settings)};
-  } else {
-    request = deployment.apis.empty() ? load_request(settings) : load_workload(settings);
-  }
-  deployment.longest = read_longest(settings, request.prompt, traffic);
-  deployment.longest_output = trains ? Tokens() : longest_output(request.output, traffic);
-  deployment.budgets = load_budgets(settings, deployment.self_hosted.has_value());
-  if (!deployment.pays_an_api() && (request.volume || deployment.budgets.per_request))
-    deployment.utilization = read_utilization(settings);
-  return deployment;
 }
 
 }  // namespace attncost

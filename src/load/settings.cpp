@@ -30,7 +30,13 @@ void Settings::change(std::string_view name, std::string value) {
   values.front() = std::move(value);
 }
 
-void Settings::share(std::string_view name) {
+void Settings::start_over() {
+  resolved_.clear();
+  std::erase_if(given_,
+                [](const GivenSetting& setting) { return setting.origin == Origin::derived; });
+}
+
+void Settings::excuse(std::string_view name) {
   const auto found = std::ranges::find(given_, name, &GivenSetting::name);
   if (found != given_.end()) found->is_shared = true;
 }
@@ -153,6 +159,12 @@ std::optional<double> Settings::ratio(std::string_view name, double least, doubl
   }
   resolve(name, *number);
   return number;
+}
+
+double Settings::share_or(std::string_view name, double least, double fallback) {
+  const double value = ratio(name, least, 1).value_or(fallback);
+  resolve(name, value);
+  return value;
 }
 
 std::optional<Bytes> Settings::size(std::string_view name) {

@@ -81,7 +81,7 @@ JsonOut json_of(const Cost& cost) {
 
 JsonOut json_of(const TraceCost& cost) {
   JsonOut out;
-  add_traffic(out, cost.traffic);
+  add_traffic(out, *cost.traffic);
   out["total_usd"] = json_of(cost.bill.total());
   out["as_logged_usd"] = json_of(cost.as_logged);
   out["per_request_usd"] = json_of(cost.per_request);

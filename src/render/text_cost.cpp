@@ -107,7 +107,7 @@ void write_cost(Page& page, const Cost& cost) {
 Verdict verdict_of(const TraceCost& cost) {
   const bool repriced = !cost.repriced.empty();
   return {fmt::format("The log's {} cost {}{}{}: {} each{}.",
-                      counted(cost.traffic.inputs.count(), "request"), readable(cost.bill.total()),
+                      counted(cost.traffic->inputs.count(), "request"), readable(cost.bill.total()),
                       repriced ? " on " + cost.repriced.front().price.name : "",
                       repriced && cost.as_logged
                           ? fmt::format(", against {} as logged", readable(*cost.as_logged))
@@ -120,7 +120,7 @@ void write_cost(Page& page, const TraceCost& cost) {
   if (cost.repriced.size() > 1) write_calls(page, "Repriced on", cost.repriced);
   if (!cost.by_model.empty()) write_calls(page, "As logged", cost.by_model);
   write_bill(page, "The log", cost.bill);
-  write_lengths(page, cost.traffic);
+  write_lengths(page, *cost.traffic);
   page.gap();
   std::vector<const Price*> prices;
   for (const auto* list : {&cost.repriced, &cost.by_model}) {

@@ -10,6 +10,6 @@ target_link_options(attncost_lib PUBLIC ${sanitizers})
 # The steps that the commands share, so that input takes the path that it takes in the program.
 set(cli ${PROJECT_SOURCE_DIR}/src/cli)
 add_executable(attncost_fuzz readers.cpp mutator.cpp
-  ${cli}/scenarios.cpp ${cli}/setting_table.cpp ${cli}/steps.cpp)
+  ${cli}/scenarios.cpp ${cli}/setting_table.cpp ${cli}/sources.cpp ${cli}/steps.cpp)
 target_link_libraries(attncost_fuzz PRIVATE attncost_lib)
 target_link_options(attncost_fuzz PRIVATE -fsanitize=fuzzer)

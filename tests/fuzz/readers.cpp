@@ -137,10 +137,9 @@ void fuzz_scenarios(std::string_view text) {
     Report report{.scenario = name};
     if (settings.has("task")) {
       Notes notes;
-      report.recommendation =
-          recommend(read_question(report, settings, sources, std::nullopt), notes);
+      report.recommendation = recommend(read_question(report, settings, sources, nullptr), notes);
     } else {
-      report.check = check(read_deployment(report, settings, sources, std::nullopt), std::nullopt);
+      report.check = check(read_deployment(report, settings, sources, nullptr), std::nullopt);
     }
     render(report);
   }
@@ -151,7 +150,7 @@ void fuzz_baseline(std::string_view text) {
       {{"api", "gpt-4o"}, {"tokens", "47k"}, {"output-tokens", "500"}, {"requests-per-day", "9"}});
   for (const auto& [name, before] : read_baseline(save("baseline.json", text)).scenarios) {
     Report report{.scenario = name};
-    report.check = check(read_deployment(report, settings, shared_sources(), std::nullopt),
+    report.check = check(read_deployment(report, settings, shared_sources(), nullptr),
                          Growth{before.figures, 0.1});
     report.check->before = before.figures;
     render(report);

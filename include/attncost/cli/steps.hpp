@@ -3,37 +3,26 @@
 #include <map>
 #include <optional>
 
+#include "attncost/cli/sources.hpp"
 #include "attncost/decide/report.hpp"
-#include "attncost/load/price/price_book.hpp"
-#include "attncost/load/scenario.hpp"
 
 // Each step loads what its settings name, hands it to decide, and puts the result in the report.
 namespace attncost {
 
-// What a run of many scenarios reads only once.
-class Sources {
- public:
-  const PriceBook& price_book(Settings& settings);
-  ScenarioLoader scenarios;
-
- private:
-  std::map<std::optional<std::filesystem::path>, PriceBook> price_books_;
-};
-
 // Reads --trace, if it is given, and has its longest request stand in for a missing --tokens.
-std::optional<Traffic> read_traffic(Report& report, Settings& settings, Sources& sources);
+std::shared_ptr<const Traffic> read_traffic(Report& report, Settings& settings, Sources& sources);
 // The scenario, with its notes and its model's inputs in the report.
 Scenario add_scenario(Report& report, Settings& settings, Sources& sources);
 // As read_traffic(), but the mean lengths stand in for a missing --tokens and --output-tokens. If
 // the log `may_bill`, its bill goes in the report, unless it only describes the load on the user's
 // own model.
-std::optional<Traffic> read_mean_traffic(Report& report, Settings& settings, Sources& sources,
-                                         bool may_bill = true);
+std::shared_ptr<const Traffic> read_mean_traffic(Report& report, Settings& settings,
+                                                 Sources& sources, bool may_bill = true);
 // An H100 stands in for a missing --gpu.
 Question read_question(Report& report, Settings& settings, Sources& sources,
-                       const std::optional<Traffic>& traffic);
+                       const Traffic* traffic);
 Deployment read_deployment(Report& report, Settings& settings, Sources& sources,
-                           const std::optional<Traffic>& traffic);
+                           const Traffic* traffic);
 // With the comparisons that `estimate` shows.
 void add_estimate(Report& report, const Scenario& scenario);
 // For --trace if it is given, and else for the workload.

@@ -46,8 +46,13 @@ struct Traffic {
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;
+};
 
+class TrafficCounter {
+ public:
   void add(const LoggedCall& call);
+
+  Traffic traffic;
 
  private:
   std::vector<bool> seen_blocks_;

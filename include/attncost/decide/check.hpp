@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "attncost/core/baseline.hpp"
 #include "attncost/decide/measure.hpp"
 
 namespace attncost {

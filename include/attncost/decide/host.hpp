@@ -5,8 +5,8 @@
 #include <string>
 #include <tuple>
 
+#include "attncost/core/deployment.hpp"
 #include "attncost/core/latency.hpp"
-#include "attncost/core/question.hpp"
 
 namespace attncost {
 
@@ -28,12 +28,16 @@ struct Effort {
   void add(const Effort& other, Count times, Count per);
 };
 
+Scenario running(Scenario scenario, const Usage& call);
+
 // Somewhere to send calls. Both kinds only ask the calculator.
 class Host {
  public:
   virtual ~Host() = default;
   [[nodiscard]] virtual std::optional<Obstacle> obstacle(const Usage& call) = 0;
   [[nodiscard]] virtual Effort effort(const Workload& call) = 0;
+  // What the user's GPUs would run for one call, at the user's batch or else alone.
+  [[nodiscard]] virtual std::optional<Scenario> run_of(const Usage& call) const = 0;
 };
 
 class ApiHost : public Host {
@@ -42,6 +46,9 @@ class ApiHost : public Host {
   std::optional<Obstacle> obstacle(const Usage& call) override;
   // With whichever discounts make it cheapest.
   Effort effort(const Workload& call) override;
+  [[nodiscard]] std::optional<Scenario> run_of(const Usage& /*call*/) const override {
+    return std::nullopt;
+  }
 
  private:
   const Price& price_;
@@ -56,8 +63,9 @@ class OwnHost : public Host {
   std::optional<Obstacle> obstacle(const Usage& call) override;
   Effort effort(const Workload& call) override;
 
-  // One call, at the user's batch or else alone.
-  [[nodiscard]] Scenario running(const Usage& call) const;
+  [[nodiscard]] std::optional<Scenario> run_of(const Usage& call) const override {
+    return running(scenario_, call);
+  }
 
  private:
   [[nodiscard]] std::optional<Obstacle> obstacle_to(const Scenario& run) const;

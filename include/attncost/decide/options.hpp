@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "attncost/core/question.hpp"
 #include "attncost/decide/host.hpp"
 
 namespace attncost {
@@ -24,8 +25,8 @@ struct Option {
   Bytes index;
   Effort effort;
   std::optional<Money> per_request;
-  std::optional<Money>
-      marginal;  // of a request, if no GPU stood idle beyond the stated utilization
+  // Of a request, if no GPU stood idle beyond the stated utilization.
+  std::optional<Money> marginal;
   std::optional<Money> monthly;
   std::optional<Count> gpus;
   std::string why_not;  // empty for the one that is chosen

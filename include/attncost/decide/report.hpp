@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "attncost/core/listing.hpp"
-#include "attncost/decide/check.hpp"
+#include "attncost/decide/comparison.hpp"
 #include "attncost/decide/cost.hpp"
 #include "attncost/decide/estimate.hpp"
 #include "attncost/decide/recommend.hpp"
@@ -16,13 +16,6 @@
 #include "attncost/decide/verify.hpp"
 
 namespace attncost {
-
-// How a check's scenarios stand to its baseline's.
-struct Comparison {
-  std::string baseline;
-  std::vector<std::string> added;
-  std::vector<std::string> removed;
-};
 
 // The result of any command. Every format, and the exit status, comes from this alone.
 struct Report {

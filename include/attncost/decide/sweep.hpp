@@ -5,7 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "attncost/core/deployment.hpp"
+#include "attncost/core/provenance.hpp"
+#include "attncost/core/question.hpp"
 
 namespace attncost {
 

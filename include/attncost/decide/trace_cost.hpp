@@ -29,9 +29,9 @@ struct PricedCalls {
 };
 
 struct TraceCost {
-  Traffic traffic;
-  std::vector<PricedCalls>
-      by_model;  // as logged, dearest first; empty if the log has no known models
+  std::shared_ptr<const Traffic> traffic;
+  // As logged, dearest first. Empty if the log has no known models.
+  std::vector<PricedCalls> by_model;
   std::vector<PricedCalls> repriced;  // all of it on each --api, cheapest first
   std::optional<Money> as_logged;
   // Of the first of `repriced` if there is one, and else of the log as it is.
@@ -42,6 +42,8 @@ struct TraceCost {
   std::optional<Money> monthly;
   std::optional<Money> yearly;
 };
+
+TraceCost at_volume(TraceCost cost, const std::optional<Volume>& volume);
 
 // On the dearest of the APIs that it was repriced on, or else as logged.
 LoggedBill logged_bill(const TraceCost& cost);
@@ -54,7 +56,7 @@ class TracePricer {
   TracePricer(const std::vector<Price>& apis, FindPrice find_price, bool batch);
 
   void add(const LoggedCall& call);
-  TraceCost finish(Traffic traffic, std::optional<Volume> volume, Notes& notes) &&;
+  TraceCost finish(std::shared_ptr<const Traffic> traffic, Notes& notes) &&;
 
  private:
   // Refuses a model that has no price.

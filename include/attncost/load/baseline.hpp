@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "attncost/core/deployment.hpp"
+#include "attncost/core/baseline.hpp"
 
 namespace attncost {
 

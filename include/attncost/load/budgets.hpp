@@ -1,6 +1,6 @@
 #pragma once
 
-#include "attncost/core/question.hpp"
+#include "attncost/core/figures.hpp"
 #include "attncost/load/settings.hpp"
 
 namespace attncost {

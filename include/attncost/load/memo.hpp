@@ -2,30 +2,30 @@
 
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "attncost/core/error.hpp"
 #include "attncost/load/settings.hpp"
 
 namespace attncost {
 
-// Remembers what a loader made, and which settings it resolved on the way.
+// Remembers what a loader made, or why it refused, and which settings it resolved on the way.
 template <class Value>
 class Memo {
  public:
   // The reference lasts until the next call.
   template <class Load>
   const Value& get(Settings& settings, const std::string& key, Load load) {
-    if (const auto known = entries_.find(key); known != entries_.end()) {
-      for (const ResolvedInput& input : known->second.resolved)
-        settings.resolve(input.name, input.value);
-      return known->second.value;
+    auto known = entries_.find(key);
+    if (known == entries_.end()) {
+      if (entries_.size() == kMostEntries) entries_.clear();
+      known = entries_.emplace(key, made_by(load, settings)).first;
     }
-    if (entries_.size() == kMostEntries) entries_.clear();
-    const auto before = std::ssize(settings.resolved());
-    Value value = load();
-    Entry entry{std::move(value),
-                {settings.resolved().begin() + before, settings.resolved().end()}};
-    return entries_.emplace(key, std::move(entry)).first->second.value;
+    const Entry& entry = known->second;
+    for (const ResolvedInput& input : entry.resolved) settings.resolve(input.name, input.value);
+    if (const auto* refusal = std::get_if<InputError>(&entry.outcome)) throw *refusal;
+    return std::get<Value>(entry.outcome);
   }
 
  private:
@@ -33,9 +33,21 @@ class Memo {
   static constexpr std::size_t kMostEntries = 256;
 
   struct Entry {
-    Value value;
+    std::variant<Value, InputError> outcome;
     std::vector<ResolvedInput> resolved;
   };
+
+  template <class Load>
+  static Entry made_by(Load load, const Settings& settings) {
+    const auto before = std::ssize(settings.resolved());
+    try {
+      Value value = load();
+      return {std::move(value), {settings.resolved().begin() + before, settings.resolved().end()}};
+    } catch (const InputError& refusal) {
+      return {refusal};
+    }
+  }
+
   std::map<std::string, Entry> entries_;
 };
 

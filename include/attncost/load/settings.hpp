@@ -45,9 +45,9 @@ class Settings {
   // Gives a setting that is already there one other value.
   void change(std::string_view name, std::string value);
   // Excuses a setting from being used.
-  void share(std::string_view name);
-  // Forgets what was resolved, for the next point of a sweep.
-  void start_over() { resolved_.clear(); }
+  void excuse(std::string_view name);
+  // Forgets what was resolved or derived, for the next point of a sweep.
+  void start_over();
   // Counts whatever `other` resolved as used here too.
   void count_as_used(const Settings& other);
 
@@ -66,6 +66,8 @@ class Settings {
   Count count(std::string_view name, CountRange range, Count fallback);
   std::optional<Tokens> tokens(std::string_view name, Count least);
   std::optional<double> ratio(std::string_view name, double least, double most);
+  // A ratio of at most 1.
+  double share_or(std::string_view name, double least, double fallback);
   std::optional<Bytes> size(std::string_view name);
   std::optional<Money> money(std::string_view name);
   // In seconds, from 500ms, 2s, 5m or 1h.

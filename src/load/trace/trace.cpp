@@ -50,7 +50,7 @@ class TraceReader {
     }
     while (!open_.empty()) close_oldest();
     check_whole();
-    return std::move(traffic_);
+    return std::move(counter_.traffic);
   }
 
  private:
@@ -64,7 +64,7 @@ class TraceReader {
         refuse("{}: {}{} (--skip-bad-rows counts such rows and goes on)", lines_.name(),
                first_fault_, first_fault_.ends_with('.') ? "" : ".");
       }
-      ++traffic_.skipped_rows;
+      ++counter_.traffic.skipped_rows;
     }
   }
 
@@ -96,7 +96,7 @@ class TraceReader {
 
   void deliver(const LoggedCall& call) {
     on_call_(call);
-    traffic_.add(call);
+    counter_.add(call);
   }
 
   void close_oldest() {
@@ -109,7 +109,7 @@ class TraceReader {
   void check_whole() const {
     const std::string& name = lines_.name();
     if (csv_.is_inside_quotes()) refuse("{}: a quote is opened and never closed", name);
-    if (traffic_.inputs.count() > 0) return;
+    if (counter_.traffic.inputs.count() > 0) return;
     if (!first_fault_.empty()) refuse("{}: no row could be used; {}", name, first_fault_);
     if (is_json_ || csv_.has_header() || lines_.line_number() == 0)
       refuse("{}: holds no requests", name);
@@ -128,7 +128,7 @@ class TraceReader {
   std::deque<OpenMessage> open_;
   std::unordered_map<std::size_t, OpenMessage*> by_id_;
   std::string first_fault_;
-  Traffic traffic_;
+  TrafficCounter counter_;
 };
 
 }  // namespace

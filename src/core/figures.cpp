@@ -1,4 +1,4 @@
-#include "attncost/core/deployment.hpp"
+#include "attncost/core/figures.hpp"
 
 #include "attncost/core/overloaded.hpp"
 #include "attncost/core/wording.hpp"

@@ -1,0 +1,53 @@
+#include "attncost/cli/sources.hpp"
+
+#include <array>
+
+#include "attncost/core/wording.hpp"
+#include "attncost/load/trace/trace.hpp"
+#include "attncost/load/workload.hpp"
+
+namespace attncost {
+namespace {
+
+constexpr auto kLogSettings = std::to_array<std::string_view>({"trace", "skip-bad-rows"});
+constexpr auto kBillSettings =
+    std::to_array<std::string_view>({"api", "prices", "input-price", "output-price", "batch-api"});
+
+}  // namespace
+
+const PriceBook& Sources::price_book(Settings& settings) {
+  const std::optional<std::filesystem::path> file = settings.path("prices");
+  return price_books_.try_emplace(file, file).first->second;
+}
+
+const ReadLog& Sources::log(Settings& settings, bool bills) {
+  const std::string key =
+      settings.key_of(kLogSettings) + (bills ? "billed " + settings.key_of(kBillSettings) : "");
+  return logs_.get(settings, key, [&] {
+    std::optional<TracePricer> pricer;
+    if (bills) {
+      const PriceBook& book = price_book(settings);
+      pricer.emplace(
+          load_prices(settings, book), [&book](std::string_view model) { return book.find(model); },
+          settings.flag("batch-api"));
+    }
+    const std::filesystem::path file = *settings.path("trace");
+    if (std::ranges::find(drained_pipes_, file) != drained_pipes_.end())
+      settings.fail("trace",
+                    "a pipe can be read only once, at one set of prices; save it to a file");
+    if (std::error_code missing; file == "-" || std::filesystem::is_fifo(file, missing))
+      drained_pipes_.push_back(file);
+
+    ReadLog read{std::make_shared<const Traffic>(
+        read_trace(file, settings.flag("skip-bad-rows"), [&](const LoggedCall& call) {
+          if (pricer) pricer->add(call);
+        }))};
+    if (const Count skipped = read.traffic->skipped_rows; skipped > 0)
+      read.notes.warn(
+          fmt::format("Left out: {} that could not be read or priced.", counted(skipped, "row")));
+    if (pricer) read.cost = std::move(*pricer).finish(read.traffic, read.notes);
+    return read;
+  });
+}
+
+}  // namespace attncost
