@@ -77,6 +77,24 @@ TEST_CASE("on a GPU the embedding stays on the host, and on Apple's it does not"
   CHECK(card["serving"]["command"] == "llama-server -m MODEL.gguf -c 512 -np 1 -ngl 33 -fa on");
 }
 
+TEST_CASE("several GPUs share what is offloaded, with the head as one layer") {
+  const auto cached_layers = [](const std::string& flags) {
+    constexpr std::int64_t kLayerBytes = 8192LL * 2 * 8 * 128 * 2;
+    return llamacpp("--model llama3.1-70b --tokens 8192 " + flags)["memory"]["kv_cache_bytes"]
+               .get<std::int64_t>() /
+           kLayerBytes;
+  };
+  CHECK(cached_layers("--gpu 4xh100") == 21);
+  CHECK(cached_layers("--gpu 2xh100 --gpu-layers 20") == 9);
+  CHECK(cached_layers("--gpu 2xh100 --gpu-layers 0") == 0);
+}
+
+TEST_CASE("the command has the micro-batch that llama.cpp would use") {
+  const Value out = llamacpp("--model llama3.1-8b --tokens 32K --prefill-chunk 8192");
+  CHECK(out["serving"]["command"].get<std::string>().ends_with("-ub 2048"));
+  CHECK(out["warnings"].size() == 1);
+}
+
 TEST_CASE("as many layers as fit go to the GPU, and one more does not") {
   const std::string run = "--model llama3.1-70b --weight-dtype q4_k_m --tokens 8192 --gpu rtx4090";
   const int layers = llamacpp(run)["fit"]["max_gpu_layers"];

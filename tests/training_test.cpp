@@ -37,7 +37,9 @@ TEST_CASE("each optimizer holds its own state") {
   };
   CHECK(state("adamw") == 4 * kLlamaParameters);
   CHECK(state("adamw-master") == 12 * kLlamaParameters);
-  CHECK(state("adam-8bit") == 2 * kLlamaParameters + 8 * kLlamaParameters / 256);
+  constexpr std::int64_t kEmbedding = 128256LL * 4096;
+  CHECK(state("adam-8bit") ==
+        8 * kEmbedding + (kLlamaParameters - kEmbedding) * (2 * 256 + 8) / 256);
   CHECK(state("sgd") == 0);
 }
 
@@ -111,11 +113,29 @@ TEST_CASE("each listed remedy, when it is applied, fits with the total that was 
   }
 }
 
+TEST_CASE("QLoRA leaves experts as they are") {
+  const Value out = Sandbox().json(
+      "estimate --model qwen3-30b-a3b --train --qlora --checkpointing --tokens 4k --gpu rtx5090");
+  CHECK(out["memory"]["weights_bytes"] > 2LL * 48 * 128 * 3 * 2048 * 768);
+  CHECK(out["fit"]["fits"] == false);
+}
+
+TEST_CASE("FSDP in mixed precision has fp32 shards, and computes in 16 bits") {
+  const auto bytes = [](const char* dtype, const char* kind) {
+    return trained_bytes(fmt::format("--tokens 4096 --dp 4 --fsdp --dtype {}", dtype), kind);
+  };
+  CHECK(bytes("amp", "weights") == kLlamaParameters);
+  CHECK(bytes("amp", "optimizer") == 2 * kLlamaParameters);
+  CHECK(bytes("amp", "activations") == bytes("bf16", "activations"));
+}
+
 TEST_CASE("training that makes no sense is refused, with the reason") {
   const Sandbox sandbox;
   const std::string base = "estimate --model llama3.1-8b --tokens 16 --train ";
   sandbox.refuses(base + "--engine ideal", {"only runs inference"});
   sandbox.refuses(base + "--zero 3", {"--dp"});
+  sandbox.refuses(base + "--dp 8 --zero 3 --fsdp", {"only one"});
+  sandbox.refuses(base + "--qlora --weight-dtype bf16", {"--qlora", "--lora-rank"});
   sandbox.refuses(base + "--pp 4 --accumulation-steps 2", {"--accumulation-steps", "from 4"});
   sandbox.refuses(base + "--pp 2 --dp 2 --zero 2", {"--zero 1"});
   sandbox.refuses(base + "--weight-dtype int4", {"--lora-rank"});

@@ -54,6 +54,19 @@ TEST_CASE(
                        1000 / one["tokens_per_second"].get<double>()) < 1e-9);
 }
 
+namespace {
+
+Value served(const std::string& flags) {
+  return Sandbox().json("estimate --engine vllm --tokens 8K --model " + flags);
+}
+
+bool starts_with_flag(const Value& estimate, const std::string& flag) {
+  return (estimate["serving"]["command"].get<std::string>() + ' ').find(flag + ' ') !=
+         std::string::npos;
+}
+
+}  // namespace
+
 TEST_CASE("a latent cache lies whole on every GPU, unless they divide the context") {
   const auto concurrency = [](const std::string& flags) {
     return Sandbox()
@@ -93,19 +106,59 @@ TEST_CASE("a recurrent state sets the size of a block") {
   const Value out = Sandbox().json(
       "estimate --model Qwen/Qwen3-Next-80B-A3B-Instruct --engine vllm-0.19 --gpu 4xh100 --tokens "
       "32768");
-  // A quarter of the state, 536,576 bytes, over 1,024 bytes of K and V a token, in steps of 16.
-  CHECK(out["serving"]["block_tokens"] == 528);
-  CHECK(out["memory"]["recurrent_state_bytes"] == 36 * 528 * 1024);
+  // A quarter of the bf16 state, 274,432 bytes, over 1,024 bytes of K and V a token, in steps
+  // of 16.
+  CHECK(out["serving"]["block_tokens"] == 272);
+  CHECK(out["memory"]["recurrent_state_bytes"] == 36 * 272 * 1024);
+  // Qwen3.5 keeps its state in fp32: 3,207,168 bytes, over 4,096 a token.
+  CHECK(served("qwen3.5-27b --gpu h100")["serving"]["block_tokens"] == 784);
 }
 
-TEST_CASE("expert parallelism divides the experts over data-parallel copies too") {
+TEST_CASE("data-parallel copies share one set of experts, dealt out or sliced") {
   const auto weights = [](const std::string& flags) {
-    return Sandbox()
-        .json("estimate --model deepseek-ai/DeepSeek-V3 --engine vllm --tokens 1024 --dp 8 " +
-              flags)["memory"]["weights_bytes"]
-        .get<double>();
+    return served("qwen3-30b-a3b " + flags)["memory"]["weights_bytes"].get<std::int64_t>();
   };
-  CHECK(weights("--ep") < weights("") / 6);
+  constexpr std::int64_t kExpertBytes = 2LL * 48 * 128 * 3 * 2048 * 768;
+  CHECK(weights("") - weights("--dp 4") == kExpertBytes / 4 * 3);
+  CHECK(weights("--dp 4 --ep") == weights("--dp 4"));
+}
+
+TEST_CASE("vLLM's share of the card limits the fit, and is no part of the need") {
+  const Value most = served("llama3.1-8b --gpu h100 --gpu-memory-utilization 0.99");
+  const Value little = served("llama3.1-8b --gpu h100 --gpu-memory-utilization 0.2");
+  CHECK(most["memory"]["total_bytes"] == little["memory"]["total_bytes"]);
+  CHECK(most["fit"]["fits"] == true);
+  CHECK(little["fit"]["fits"] == false);
+  CHECK(little["fit"]["headroom_bytes"] == little["fit"]["usable_bytes"].get<std::int64_t>() -
+                                               little["memory"]["total_bytes"].get<std::int64_t>());
+}
+
+TEST_CASE("a card without bf16 gets fp16, or fp32 where fp16 is refused") {
+  CHECK(served("qwen3-0.6b --gpu t4")["inputs"]["dtype"] == "fp16");
+  CHECK(served("gemma3-1b --gpu t4")["inputs"]["dtype"] == "fp32");
+  for (const Value& remedy :
+       served("qwen3-8b --gpu t4")["fit"]["remedies"].get<std::vector<Value>>())
+    CHECK(remedy["flags"].get<std::string>().find("--kv-dtype") == std::string::npos);
+}
+
+TEST_CASE("the command asks for nothing that stops vLLM at start-up") {
+  const Value hybrid = served("qwen3.5-27b --gpu h100");
+  CHECK(starts_with_flag(
+      hybrid, fmt::format("--max-num-seqs {}", hybrid["serving"]["blocks"].get<int>() * 9 / 10)));
+  CHECK(starts_with_flag(served("qwen3-8b --gpu h100 --prefill-chunk 512"), "--max-num-seqs 512"));
+  CHECK(
+      starts_with_flag(served("gemma4-26b-a4b --gpu a100-80gb"), "--max-num-batched-tokens 2496"));
+  CHECK(served("gpt2 --gpu h100")["serving"]["command"].is_null());
+  for (const std::string change : {"--window 1024", "--rope-scale 2", "--kv-heads 4"})
+    CHECK(starts_with_flag(served("llama3.1-8b " + change), "serve MODEL"));
+  CHECK(served("llama3.2-11b-vision")["warnings"].dump().find("0.10.2") != std::string::npos);
+}
+
+TEST_CASE("following a remedy gives its total, whatever split was given") {
+  const Value remedies = served("qwen3-235b-a22b --gpu 2xh100 --tp 2")["fit"]["remedies"];
+  CHECK(remedies.back()["flags"] == "--gpu 8xh100 --tp 8");
+  CHECK(served("qwen3-235b-a22b --gpu 8xh100 --tp 8")["memory"]["total_bytes"] ==
+        remedies.back()["total_bytes"]);
 }
 
 TEST_CASE("the command starts what was sized") {
@@ -116,7 +169,7 @@ TEST_CASE("the command starts what was sized") {
         "vllm serve meta-llama/Llama-3.1-70B --max-model-len 32768 --gpu-memory-utilization 0.92 "
         "--max-num-batched-tokens 2048 "
         "--max-num-seqs 256 --kv-cache-dtype fp8 --tensor-parallel-size 8 --pipeline-parallel-size "
-        "2");
+        "2 --distributed-executor-backend ray");
 }
 
 TEST_CASE("what an engine would refuse is refused") {
@@ -127,6 +180,19 @@ TEST_CASE("what an engine would refuse is refused") {
   sandbox.refuses(base + "vllm --tp 2 --ep", {"--ep"});
   sandbox.refuses(base + "vllm --gpu 8xh100 --tp 3", {"--gpu"});
   sandbox.refuses(base + "vllm --attention standard", {"--attention"});
+  sandbox.refuses(base + "vllm --block-size 7", {"--block-size", "16"});
+  sandbox.refuses(base + "vllm --kv-dtype fp32", {"--kv-dtype"});
+  sandbox.refuses(base + "vllm --gpu v100", {"--gpu", "vllm-0.19"});
+  sandbox.refuses(base + "vllm-0.19 --gpu v100 --dtype bf16", {"--dtype", "8.0"});
+  sandbox.refuses(base + "vllm --gpu t4 --kv-dtype fp8", {"--kv-dtype", "8.0"});
+  sandbox.refuses(base + "vllm --batch 300 --max-num-seqs 64", {"--max-num-seqs", "--batch"});
+  sandbox.refuses(base + "vllm --prefill-chunk 64 --max-num-seqs 128", {"--prefill-chunk"});
+  const std::string other = "estimate --tokens 1024 --engine vllm --model ";
+  sandbox.refuses(other + "gemma3-4b --dtype fp16", {"--dtype", "bf16"});
+  sandbox.refuses(other + "gpt-oss-20b --gpu 2xt4", {"MXFP4"});
+  sandbox.refuses(other + "deepseek-v3.2 --gpu 16xa100-80gb", {"sparse", "9.0"});
+  sandbox.refuses(other + "qwen3.5-27b --gpu h100 --max-num-seqs 1024",
+                  {"--max-num-seqs", "block"});
   sandbox.refuses(base + "vllm --train", {"only runs inference"});
   sandbox.refuses(base + "llama.cpp --attention standard --kv-dtype q8_0", {"--attention flash"});
   sandbox.refuses(base + "transformers --gpu-memory-utilization 0.9", {"--engine vllm"});

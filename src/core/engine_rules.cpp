@@ -5,6 +5,7 @@
 #include "attncost/core/overloaded.hpp"
 #include "attncost/core/parallelism.hpp"
 #include "attncost/core/torch/layer_cache.hpp"
+#include "attncost/core/vllm/rules.hpp"
 
 namespace attncost {
 namespace {
@@ -22,19 +23,6 @@ Fault server_fault(const Scenario& scenario) {
   return std::nullopt;
 }
 
-Fault vllm_fault(const Scenario& scenario) {
-  const DType cache = scenario.precision.cache;
-  if (scenario.attention == AttentionKind::standard)
-    return EngineFault{"attention",
-                       "vLLM never holds the score matrix; use flash, or --engine transformers"};
-  if (scenario.device == Device::cpu) return EngineFault{"device", "vLLM is modelled on GPUs only"};
-  if (scenario.gpu && scenario.gpu->unified_memory)
-    return EngineFault{"gpu", "vLLM does not run on Apple's GPUs; use --engine llama.cpp"};
-  if (cache != kFp8 && cache.bytes_per_element() < 2)
-    return EngineFault{"kv-dtype", "vLLM is modelled with a cache in the model's dtype or in fp8"};
-  return server_fault(scenario);
-}
-
 Fault llamacpp_fault(const Scenario& scenario) {
   const DType cache = scenario.precision.cache;
   const bool is_quantized = cache.bytes_per_element() < 2;
@@ -46,7 +34,8 @@ Fault llamacpp_fault(const Scenario& scenario) {
     return EngineFault{"batch", fmt::format("llama.cpp has at most {} slots", kMostSlots)};
   if (scenario.parallelism.tensor > 1)
     return EngineFault{"tp", "llama.cpp is modelled with its split by layers; use --pp"};
-  return server_fault(scenario);
+  const Fault fault = server_fault(scenario);
+  return fault ? fault : split_fault(scenario);
 }
 
 }  // namespace
@@ -58,11 +47,15 @@ std::optional<EngineFault> engine_fault(const Scenario& scenario) {
         "train",
         fmt::format("the {} engine only runs inference; use --engine transformers", engine.name)};
   }
-  const Fault fault = match(
-      engine.runtime, [&](const VllmRuntime&) { return vllm_fault(scenario); },
+  if (Fault fault = split_fault(scenario); fault && !engine.is<LlamaCppRuntime>()) return fault;
+  return match(
+      engine.runtime,
+      [&](const VllmRuntime& runtime) {
+        const Fault fault = server_fault(scenario);
+        return fault ? fault : vllm::fault(scenario, runtime);
+      },
       [&](const LlamaCppRuntime&) { return llamacpp_fault(scenario); },
       [](const auto&) { return Fault(); });
-  return fault ? fault : split_fault(scenario);
 }
 
 std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const Engine> engine) {
@@ -70,6 +63,10 @@ std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const En
   const Parallelism given = scenario.parallelism;
   const Count gpus = scenario.gpus();
   scenario.engine = std::move(engine);
+  // Weights of the same width lie as they did.
+  if (const DType own = default_dtype(scenario);
+      own.block_bytes == scenario.precision.model.block_bytes)
+    scenario.precision.model = own;
   if (has_default_cache) scenario.precision.cache = default_cache_dtype(scenario);
   scenario.cache = {scenario.engine->cache_layout, scenario.engine->block_size};
   scenario.prefill_chunk.reset();
@@ -79,8 +76,17 @@ std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const En
   return spread && !engine_fault(*spread) ? spread : std::nullopt;
 }
 
-Count most_sequences(const Engine& engine) {
-  return engine.is<LlamaCppRuntime>() ? kMostSlots : kMaxBatch;
+Count most_sequences(const Scenario& scenario) {
+  if (scenario.engine->is<LlamaCppRuntime>()) return kMostSlots;
+  if (!scenario.engine->is<VllmRuntime>()) return kMaxBatch;
+  return std::min(scenario.serving.max_sequences.value_or(kMaxBatch),
+                  scenario.prefill_chunk.value_or(Tokens(kMaxBatch)).value());
+}
+
+DType default_dtype(const Scenario& scenario) {
+  const DType declared = scenario.model->dtype.value_or(kBf16);
+  const auto* server = std::get_if<VllmRuntime>(&scenario.engine->runtime);
+  return server != nullptr ? vllm::automatic_dtype(scenario, *server, declared) : declared;
 }
 
 DType default_cache_dtype(const Scenario& scenario) {

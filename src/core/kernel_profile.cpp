@@ -88,7 +88,7 @@ MemoryUse decode_kernel_memory(const KernelTerms& terms) {
   Scenario scenario{.prompt = Tokens(run.tokens), .batch = run.batch, .cache = run.cache};
   scenario.model = std::make_shared<const Model>(std::move(model));
   scenario.precision.cache = kFp32;
-  std::vector<Term> held = tight_cache(scenario, shards_of(*scenario.model, {}).front()).terms;
+  std::vector<Term> held = tight_cache(scenario, {0, run.layers, true, true, 1, 0}).terms;
 
   const Factor needed{"cached tokens", tokens_needed(run.attention.reach, scenario.length())};
   const bool is_paged = run.cache.layout == CacheLayout::paged;

@@ -6,8 +6,10 @@
 
 #include "attncost/core/cache.hpp"
 #include "attncost/core/compute.hpp"
+#include "attncost/core/llamacpp/cells.hpp"
 #include "attncost/core/llamacpp/memory.hpp"
 #include "attncost/core/quantization.hpp"
+#include "attncost/core/stages.hpp"
 #include "attncost/core/vllm/memory.hpp"
 
 namespace attncost {
@@ -49,10 +51,8 @@ class StepCosts {
         gpu_(*scenario.gpu),
         bandwidth_(*gpu_.bytes_per_second),
         ways_(static_cast<double>(scenario.parallelism.tensor)),
-        layers_(static_cast<double>(model_.layers())) {
-    Parallelism one_stage = scenario.parallelism;
-    one_stage.pipeline = 1;
-    shard_ = shards_of(model_, one_stage).front();
+        layers_(static_cast<double>(model_.layers())),
+        shard_(whole_stack(scenario)) {
     for (const LayerGroup& group : model_.groups) {
       for (const Weight& weight : group.weights) {
         if (!is_usually_quantized(weight) || !scenario.weights->is_quantized(weight.role) ||
@@ -80,10 +80,11 @@ class StepCosts {
                             model_.tied ? Role::embedding : Role::head}) {
       tally[Work::weight_reads] += weights.bytes(shard_, role).as_double() / bandwidth_;
     }
-    const double touched = 1 - std::pow(1 - expert_share_, tokens);
+    const auto copies = static_cast<double>(shard_.expert_copies_shared);
+    const double touched = 1 - std::pow(1 - expert_share_, tokens * copies);
     tally[Work::expert_reads] =
         weights.bytes(shard_, Role::experts).as_double() * touched / bandwidth_;
-    tally[dequantizing] = (packed_values_ + packed_expert_values_ * touched) / bandwidth_;
+    tally[dequantizing] = (packed_values_ + packed_expert_values_ * touched / copies) / bandwidth_;
     tally[Work::layers] = layers_;
     tally[Work::expert_layers] = expert_layers_;
     // 8-bit products quantize their input first, and experts do so for every row that they are
@@ -142,7 +143,6 @@ class StepCosts {
 
  private:
   [[nodiscard]] bool runs_in_8_bits(Role role) const {
-    constexpr double kBlackwell = 10.0;
     const WeightStore& weights = *scenario_.weights;
     return gpu_.flops_8_bit && (weights.stores(role, "fp4") ? gpu_.compute_capability >= kBlackwell
                                                             : weights.stores(role, kFp8.name));
@@ -154,7 +154,7 @@ class StepCosts {
   double bandwidth_;
   double ways_;
   double layers_;
-  Shard shard_{};
+  Shard shard_;
   double packed_values_ = 0;
   double packed_expert_values_ = 0;
   double expert_layers_ = 0;
@@ -167,8 +167,8 @@ Tokens tokens_in_a_step(const Scenario& scenario) {
   if (const auto* server = std::get_if<VllmRuntime>(&runtime))
     return vllm::server_settings(scenario, *server).step;
   const auto* llama = std::get_if<LlamaCppRuntime>(&runtime);
-  return scenario.prefill_chunk.value_or(llama != nullptr ? Tokens(llama->micro_batch)
-                                                          : scenario.prompt);
+  return llama != nullptr ? llamacpp::micro_batch_of(scenario, *llama)
+                          : scenario.prefill_chunk.value_or(scenario.prompt);
 }
 
 }  // namespace
@@ -218,8 +218,11 @@ std::optional<Latency> estimate_latency(const Scenario& scenario) {
     latency.confidence = std::max(
         latency.confidence, model.measured[at] ? Confidence::calibrated : Confidence::assumed);
   }
-  if (next[Work::expert_layers] > 0)
+  if (next[Work::expert_layers] > 0) {
     latency.first_token->spread = latency.per_token.spread = model.experts_spread;
+    // The traffic between copies that share experts is left out.
+    if (whole_stack(scenario).expert_copies_shared > 1) latency.confidence = Confidence::assumed;
+  }
   if (latency.confidence == Confidence::assumed && !scenario.engine->is<IdealRuntime>()) {
     latency.first_token->spread = latency.per_token.spread = kAssumedSpread;
   }

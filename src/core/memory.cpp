@@ -5,6 +5,7 @@
 #include "attncost/core/ideal.hpp"
 #include "attncost/core/llamacpp/memory.hpp"
 #include "attncost/core/overloaded.hpp"
+#include "attncost/core/stages.hpp"
 #include "attncost/core/torch/memory.hpp"
 #include "attncost/core/vllm/memory.hpp"
 
@@ -47,12 +48,15 @@ void MemoryUse::add_overhead(const Term& term) {
 MemoryUse estimate_memory(const Scenario& scenario, Detail detail) {
   MemoryUse fullest;
   std::optional<Pool> tightest;
-  for (const Shard& shard : shards_of(*scenario.model, scenario.parallelism)) {
+  for (const Shard& shard : stages_of(scenario)) {
     MemoryUse use = memory_of_shard(scenario, shard, detail);
+    if (scenario.gpu && !use.capacity) use.capacity = scenario.gpu->memory;
     // Every stage of a pipeline gets as many blocks as the one with the fewest.
     if (use.pool && (!tightest || use.pool->concurrency < tightest->concurrency))
       tightest = use.pool;
-    if (use.total() > fullest.total()) fullest = std::move(use);
+    const bool is_fuller =
+        fullest.capacity ? use.headroom() < fullest.headroom() : use.total() > fullest.total();
+    if (is_fuller) fullest = std::move(use);
   }
   fullest.pool = tightest;
   return fullest;

@@ -36,13 +36,20 @@ Count Model::active_parameters() const {
   return total;
 }
 
+bool Model::has_experts() const {
+  return std::ranges::any_of(groups,
+                             [](const LayerGroup& group) { return group.experts.has_value(); });
+}
+
 bool Model::has_scan() const {
-  const auto scans = [](const Mixer& mixer) {
+  return any_mixer([](const Mixer& mixer) {
     const auto* recurrent = std::get_if<Recurrent>(&mixer);
     return recurrent != nullptr && recurrent->scan != Scan::none;
-  };
-  return std::ranges::any_of(
-      groups, [&](const LayerGroup& group) { return std::ranges::any_of(group.mixers, scans); });
+  });
+}
+
+bool Model::has_recurrent_layers() const {
+  return any_mixer([](const Mixer& mixer) { return std::holds_alternative<Recurrent>(mixer); });
 }
 
 Count active_elements(const Weight& weight, const LayerGroup& group) {

@@ -9,8 +9,6 @@
 namespace attncost {
 namespace {
 
-// Tensor parallelism needs the fast links inside one machine.
-constexpr Count kGpusInANode = 8;
 constexpr Count kMostDataParallel = 1024;
 
 bool heads_split(const Model& model, Count ways) {
@@ -111,7 +109,7 @@ std::vector<Count> usual_gpu_counts(const Scenario& scenario) {
 std::optional<Scenario> spread_over(Scenario scenario, Count gpus) {
   Parallelism& split = scenario.parallelism;
   const Count in_one_copy = scenario.gpus() / split.data;
-  if (!scenario.training) split = {};
+  if (!scenario.training) split = {.experts = split.experts && gpus > 1};
   if (scenario.training) {
     if (gpus % in_one_copy != 0) return std::nullopt;
     split.data = gpus / in_one_copy;

@@ -81,4 +81,11 @@ WeightStore store_quantized(const Model& model, DType dtype, const QuantFormat& 
   });
 }
 
+WeightStore store_as_nf4(const Model& model, DType dtype) {
+  const QuantFormat format = bitsandbytes_4bit(true);
+  return store_weights(model, dtype, [&](const Weight& weight, std::optional<Count>) {
+    return is_usually_quantized(weight) && weight.role != Role::experts ? &format : nullptr;
+  });
+}
+
 }  // namespace attncost

@@ -27,6 +27,16 @@ void add_torch_caveats(const Scenario& scenario, const TorchRuntime& runtime, No
   if (scenario.model->style.has_no_flash && scenario.attention == AttentionKind::flash) {
     notes.assume("transformers has no sdpa path for this model, so it builds the score matrix.");
   }
+  if (const auto& training = scenario.training; training && scenario.precision.model != kFp32) {
+    if (training->is_fsdp && !training->lora)
+      notes.assume(
+          "The shards are 16-bit. Accelerate's mixed precision keeps them in fp32: that is --dtype "
+          "amp.");
+    if (scenario.weights->is_quantized())
+      notes.assume(
+          "What is not quantized stays 16-bit. prepare_model_for_kbit_training widens it: that is "
+          "--dtype amp.");
+  }
   if (scenario.model->has_scan()) {
     notes.assume(
         "The recurrent layers run in plain PyTorch. With fused scan kernels installed, they need "
@@ -48,21 +58,28 @@ void add_caveats(const Scenario& scenario, Notes& notes) {
       scenario.engine->runtime,
       [&](const IdealRuntime&) {
         notes.assume(
-            "This is a floor, with no CUDA context or slack. Every real engine needs more.");
+            "This is a floor, with no CUDA context or slack. Every real engine needs more, if what "
+            "it keeps on the host is counted.");
       },
       [&](const TorchRuntime& runtime) { add_torch_caveats(scenario, runtime, notes); },
-      [&](const VllmRuntime&) {
+      [&](const VllmRuntime& runtime) {
+        const std::string& type = scenario.model->type;
+        if (const std::string& last = runtime.rules_for(type).last_release; !last.empty())
+          notes.warn(fmt::format("vLLM has had no code of its own for {} since {}.", type, last));
         if (!scenario.gpu)
           notes.assume("vLLM's defaults for an H100. Add --gpu for the size of its cache pool.");
       },
-      [&](const LlamaCppRuntime&) {
+      [&](const LlamaCppRuntime& runtime) {
+        if (scenario.prefill_chunk > Tokens(runtime.logical_batch))
+          notes.warn(fmt::format("llama.cpp cuts --prefill-chunk down to its usual -b, {}.",
+                                 grouped(runtime.logical_batch)));
         if (scenario.device == Device::cuda)
           notes.assume(
               "llama.cpp's buffers were measured on a CPU, and are taken to be the same on a GPU.");
       });
   if (scenario.gpu && scenario.gpu->memory_confidence == Confidence::assumed) {
-    notes.assume(fmt::format("CUDA reports {} on the {}, a little under nvidia-smi's figure.",
-                             readable(scenario.gpu->memory), scenario.gpu->title));
+    notes.assume(fmt::format("The {} has {} for CUDA, a little under nvidia-smi's figure.",
+                             scenario.gpu->title, readable(scenario.gpu->memory)));
   }
 }
 

@@ -89,10 +89,9 @@ std::vector<Gate> gates_of(const Deployment& deployment, const Measurement& meas
       gates.push_back(
           {Limit::growth, figure, "", *value, grown(*growth->before[figure], growth->share)});
   }
-  if (deployment.self_hosted && deployment.self_hosted->gpu) {
-    const Gpu& gpu = *deployment.self_hosted->gpu;
-    gates.push_back(
-        {Limit::gpu, Figure::memory, gpu.title, *measured.figures[Figure::memory], gpu.memory});
+  if (measured.capacity) {
+    gates.push_back({Limit::gpu, Figure::memory, deployment.self_hosted->gpu->title,
+                     *measured.figures[Figure::memory], *measured.capacity});
   }
   for (const Window& window : measured.windows)
     gates.push_back({Limit::window, std::nullopt,

@@ -15,7 +15,7 @@ std::optional<OtherAttention> with_other_attention(Scenario scenario) {
   scenario.attention = is_flash ? AttentionKind::standard : AttentionKind::flash;
   if (engine_fault(scenario)) return std::nullopt;
   OtherAttention other{scenario.attention, estimate_memory(scenario, Detail::terms)};
-  if (scenario.gpu) other.fits = other.memory.total() <= scenario.gpu->memory;
+  if (scenario.gpu) other.fits = other.memory.fits();
   return other;
 }
 
@@ -25,9 +25,7 @@ bool scores_decide(const Estimate& estimate, std::span<const Gpu> common_gpus) {
   const MemoryUse& flash = is_flash ? estimate.memory : estimate.other_attention->memory;
   const MemoryUse& standard = is_flash ? estimate.other_attention->memory : estimate.memory;
   const Bytes scores = standard.largest[Kind::attention_scores];
-  if (const auto& gpu = estimate.scenario.gpu) {
-    return standard.total() > gpu->memory && (flash.total() <= gpu->memory || scores > gpu->memory);
-  }
+  if (standard.capacity) return !standard.fits() && (flash.fits() || scores > *standard.capacity);
   return !common_gpus.empty() && scores > std::ranges::max(common_gpus, {}, &Gpu::memory).memory;
 }
 
@@ -39,14 +37,13 @@ std::vector<Setup> smallest_setups(Scenario scenario, std::span<const Gpu> commo
     const bool is_split = scenario.gpus() > 1;
     const std::optional<Scenario> placed =
         is_split ? std::optional(scenario) : on_fewest_gpus(scenario);
-    if (!placed) continue;
-    const Bytes total = estimate_memory(*placed, Detail::totals).total();
-    if (total > gpu.memory) continue;
-    setups.push_back({scenario.gpu, placed->gpus(), total});
+    if (!placed || engine_fault(*placed)) continue;
+    const MemoryUse memory = estimate_memory(*placed, Detail::totals);
+    if (!memory.fits()) continue;
+    setups.push_back({scenario.gpu, placed->gpus(), memory.total()});
     if (placed->gpus() == scenario.gpus()) break;  // a larger card is no smaller set-up
   }
   // Dozens of small cards are no one's choice where one node of larger ones would do.
-  constexpr Count kGpusInANode = 8;
   const auto spans_nodes = [](const Setup& setup) { return setup.count > kGpusInANode; };
   if (!std::ranges::all_of(setups, spans_nodes)) std::erase_if(setups, spans_nodes);
   return setups;
@@ -73,7 +70,7 @@ Estimate estimate(const Scenario& scenario, const Comparisons& comparisons, Note
                   estimate_memory(scenario, Detail::terms), with_other_attention(scenario)};
   result.scores_decide = scores_decide(result, comparisons.gpus);
   if (!scenario.training) result.engines = under_engines(result, comparisons);
-  result.launch_command = launch_command(scenario);
+  result.launch_command = launch_command(scenario, result.memory, notes);
   if (scenario.gpu) {
     result.fit = fit_of(scenario, result.memory);
     if (!result.fit->fits) result.remedies = remedies_for(scenario);

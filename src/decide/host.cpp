@@ -65,11 +65,12 @@ std::optional<Obstacle> OwnHost::obstacle(const Usage& call) {
 }
 
 std::optional<Obstacle> OwnHost::obstacle_to(const Scenario& run) const {
-  const Bytes total = estimate_memory(run, Detail::totals).total();
-  const Bytes limit = std::min(run.gpu->memory, budgets_.memory.value_or(run.gpu->memory));
+  const MemoryUse memory = estimate_memory(run, Detail::totals);
+  const Bytes total = memory.total();
+  const Bytes limit = std::min(*memory.capacity, budgets_.memory.value_or(*memory.capacity));
   if (total > limit) {
     return Obstacle{fmt::format("needs more than the {}'s {}",
-                                limit < run.gpu->memory ? "budget" : "GPU", readable(limit)),
+                                limit < *memory.capacity ? "budget" : "GPU", readable(limit)),
                     total.as_double() / limit.as_double()};
   }
   if (!budgets_.ttft_seconds && !budgets_.tpot_seconds) return std::nullopt;

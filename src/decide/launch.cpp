@@ -6,6 +6,7 @@
 
 #include "attncost/core/wording.hpp"
 
+#include "attncost/core/llamacpp/cells.hpp"
 #include "attncost/core/vllm/memory.hpp"
 
 namespace attncost {
@@ -28,17 +29,32 @@ class CommandLine {
   std::string text_;
 };
 
-std::string vllm_command(const Scenario& scenario, const VllmRuntime& runtime) {
+std::string stand_in(std::string name, Notes& notes) {
+  notes.assume(name + " is a checkpoint with the shape, context and weight format given here.");
+  return name;
+}
+
+// With recurrent layers, it stops at start-up unless it has a block for each sequence.
+Count sequences_that_start(const Scenario& scenario, Count usual, const std::optional<Pool>& pool) {
+  constexpr double kMargin = 0.9;
+  if (scenario.serving.max_sequences || !pool || !scenario.model->has_recurrent_layers())
+    return usual;
+  return std::clamp(static_cast<Count>(static_cast<double>(pool->blocks) * kMargin), scenario.batch,
+                    usual);
+}
+
+std::string vllm_command(const Scenario& scenario, const VllmRuntime& runtime,
+                         const MemoryUse& memory, Notes& notes) {
   const vllm::ServerSettings settings = vllm::server_settings(scenario, runtime);
   const Parallelism& split = scenario.parallelism;
   const ModelAddress& address = *scenario.address;
-  const std::string model = address.location.substr(0, address.location.find('@'));
   // vLLM quantizes at start-up to fp8 only. Any other format needs a checkpoint that has it.
-  const bool is_same_checkpoint =
-      !model.empty() && (address.weight_format.empty() || address.weight_format == "fp8");
-  CommandLine line("vllm serve " + (is_same_checkpoint ? shell_word(model) : "MODEL"));
-  if (is_same_checkpoint && model != address.location)
-    line.add(true, "--revision", shell_word(address.location.substr(model.size() + 1)));
+  const bool is_same_checkpoint = !address.location.empty() && address.gguf.empty() &&
+                                  (address.weight_format.empty() || address.weight_format == "fp8");
+  CommandLine line("vllm serve " +
+                   (is_same_checkpoint ? shell_word(address.location) : stand_in("MODEL", notes)));
+  line.add(is_same_checkpoint && !address.revision.empty(), "--revision",
+           shell_word(address.revision));
   line.add(address.weight_format == "fp8", "--quantization", "fp8");
   const DType dtype = scenario.precision.model;
   const char* dtype_name = dtype == kFp16 ? "float16" : "bfloat16";
@@ -47,7 +63,14 @@ std::string vllm_command(const Scenario& scenario, const VllmRuntime& runtime) {
   line.add(true, "--max-model-len", scenario.length().value());
   line.add(true, "--gpu-memory-utilization", settings.utilization);
   line.add(true, "--max-num-batched-tokens", settings.step.value());
-  line.add(true, "--max-num-seqs", settings.max_sequences);
+  const Count sequences = sequences_that_start(scenario, settings.max_sequences, memory.pool);
+  line.add(true, "--max-num-seqs", sequences);
+  if (sequences < settings.max_sequences) {
+    notes.assume(
+        fmt::format("The pool is sized for vLLM's usual {} sequences. It has blocks for fewer, so "
+                    "the command asks for {}, and the pool will be a little larger.",
+                    grouped(settings.max_sequences), grouped(sequences)));
+  }
   line.add(scenario.precision.cache == kFp8, "--kv-cache-dtype", "fp8");
   line.add(scenario.cache.block_size != scenario.engine->block_size, "--block-size",
            scenario.cache.block_size);
@@ -56,15 +79,27 @@ std::string vllm_command(const Scenario& scenario, const VllmRuntime& runtime) {
   line.add(split.context > 1, "--decode-context-parallel-size", split.context);
   line.add(split.data > 1, "--data-parallel-size", split.data);
   line.add(split.experts, "--enable-expert-parallel");
+  line.add(split.tensor * split.pipeline > kGpusInANode, "--distributed-executor-backend", "ray");
+  line.add(split.data > 1 && scenario.gpus() > kGpusInANode, "--data-parallel-backend", "ray");
   return line.text();
 }
 
-std::string llamacpp_command(const Scenario& scenario) {
-  const ModelAddress& address = *scenario.address;
-  const bool is_same_file = address.is_gguf && address.weight_format.empty();
-  CommandLine line(fmt::format("llama-server {} {}",
-                               is_same_file && address.is_on_hub ? "-hf" : "-m",
-                               is_same_file ? shell_word(address.location) : "MODEL.gguf"));
+// Its -hf takes no revision, and would also load a vision projector, which was not counted.
+std::string llamacpp_model(const ModelAddress& address, Notes& notes) {
+  if (address.location.empty() || address.gguf.empty() || !address.weight_format.empty() ||
+      !address.revision.empty())
+    return "-m " + stand_in("MODEL.gguf", notes);
+  if (address.is_on_hub)
+    return fmt::format("-hf {} -hff {} --no-mmproj", shell_word(address.location),
+                       shell_word(address.gguf));
+  const std::filesystem::path location = address.location;
+  return "-m " +
+         shell_word(location.filename() == address.gguf ? location : location / address.gguf);
+}
+
+std::string llamacpp_command(const Scenario& scenario, const LlamaCppRuntime& runtime,
+                             Notes& notes) {
+  CommandLine line("llama-server " + llamacpp_model(*scenario.address, notes));
   line.add(true, "-c", (scenario.length() * scenario.batch).value());
   line.add(true, "-np", scenario.batch);
   line.add(scenario.serving.shared_cache, "-kvu");
@@ -74,7 +109,7 @@ std::string llamacpp_command(const Scenario& scenario) {
                : scenario.serving.gpu_layers.value_or(scenario.model->layers() + 1));
   line.add(true, "-fa", scenario.attention == AttentionKind::flash ? "on" : "off");
   line.add(scenario.prefill_chunk.has_value(), "-ub",
-           scenario.prefill_chunk.value_or(Tokens()).value());
+           llamacpp::micro_batch_of(scenario, runtime).value());
   const DType cache = scenario.precision.cache;
   for (const char* flag : {"-ctk", "-ctv"})
     line.add(cache != kFp16, flag, cache == kFp32 ? "f32" : cache.name);
@@ -83,11 +118,14 @@ std::string llamacpp_command(const Scenario& scenario) {
 
 }  // namespace
 
-std::optional<std::string> launch_command(const Scenario& scenario) {
+std::optional<std::string> launch_command(const Scenario& scenario, const MemoryUse& memory,
+                                          Notes& notes) {
+  if (scenario.is_hypothetical()) return std::nullopt;
   if (const auto* runtime = std::get_if<VllmRuntime>(&scenario.engine->runtime))
-    return vllm_command(scenario, *runtime);
-  return scenario.engine->is<LlamaCppRuntime>() ? std::optional(llamacpp_command(scenario))
-                                                : std::nullopt;
+    return vllm_command(scenario, *runtime, memory, notes);
+  if (const auto* runtime = std::get_if<LlamaCppRuntime>(&scenario.engine->runtime))
+    return llamacpp_command(scenario, *runtime, notes);
+  return std::nullopt;
 }
 
 }  // namespace attncost

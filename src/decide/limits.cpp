@@ -7,7 +7,7 @@ namespace attncost {
 namespace {
 
 Bytes headroom(const Scenario& scenario) {
-  return scenario.gpu->memory - estimate_memory(scenario, Detail::totals).total();
+  return estimate_memory(scenario, Detail::totals).headroom();
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ Tokens longest_prompt(const Scenario& scenario) {
 
 Count largest_batch(const Scenario& scenario, Count most) {
   Scenario varied = scenario;
-  return largest_with_room(std::min(most, most_sequences(*scenario.engine)),
+  return largest_with_room(std::min(most, most_sequences(scenario)),
                            most < kMaxBatch ? most : scenario.batch, [&](Count batch) {
                              varied.batch = batch;
                              return headroom(varied).as_double();
@@ -41,9 +41,8 @@ std::optional<Scenario> on_fewest_gpus(const Scenario& scenario) {
 }
 
 Fit fit_of(const Scenario& scenario, const MemoryUse& memory) {
-  const Bytes room = scenario.gpu->memory - memory.total();
   const Tokens in_memory = longest_prompt(scenario);
-  Fit fit{room >= Bytes(), room, in_memory, in_memory, largest_batch(scenario)};
+  Fit fit{memory.fits(), memory.headroom(), in_memory, in_memory, largest_batch(scenario)};
   if (const auto& context = scenario.model->context) {
     fit.max_tokens = std::max(Tokens(), std::min(in_memory, context->tokens - scenario.output));
   }

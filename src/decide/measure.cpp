@@ -19,6 +19,7 @@ Usage call_at_longest(const Deployment& deployment) {
 void measure_run(const Scenario& run, Measurement& result) {
   const MemoryUse memory = estimate_memory(run, Detail::totals);
   result.figures[Figure::memory] = memory.total();
+  result.capacity = memory.capacity;
   result.memory_confidence = memory.peak_confidence();
   if (run.model->context)
     result.windows.push_back({run.model->name, {run.length(), run.model->context->tokens}});
@@ -57,6 +58,7 @@ void measure_rent(const Deployment& deployment, Measurement& result) {
       OwnHost(scenario, deployment.budgets, deployment.keeps_batch).effort(deployment.request);
   const Rental rental = rental_for(scenario, *effort.gpu_seconds / deployment.utilization, volume);
   result.figures[Figure::per_request] = rental.per_request;
+  if (effort.batch != scenario.batch) result.billed_batch = effort.batch;
   if (volume) result.figures[Figure::monthly] = rental.monthly;
 }
 

@@ -6,6 +6,7 @@
 #include "attncost/core/rental.hpp"
 #include "attncost/decide/advice.hpp"
 #include "attncost/decide/choice.hpp"
+#include "attncost/decide/limits.hpp"
 
 namespace attncost {
 namespace {
@@ -149,8 +150,7 @@ std::vector<Remedy> ways_to_the_whole_context(const Recommendation& result) {
     return option.run && !drops_context(option.strategy);
   };
   const auto nearest = std::ranges::find_if(result.options, is_whole);
-  if (nearest == result.options.end() || nearest->run->is_hypothetical() ||
-      nearest->memory <= nearest->run->gpu->memory)
+  if (nearest == result.options.end() || nearest->run->is_hypothetical() || fits(*nearest->run))
     return {};
   std::vector<Remedy> remedies = remedies_for(*nearest->run, result.question.allows_flash);
   std::erase_if(remedies, [](const Remedy& remedy) { return !remedy.fits; });

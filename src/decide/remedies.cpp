@@ -47,24 +47,27 @@ std::string use_lora(Scenario& scenario) {
   return fmt::format("--lora-rank {}", kUsualLoraRank);
 }
 
-bool quantize(Scenario& scenario, const QuantFormat& format) {
-  auto smaller = std::make_shared<const WeightStore>(
-      store_quantized(*scenario.model, scenario.precision.model, format));
-  return !std::exchange(scenario.weights, std::move(smaller))->is_quantized();
+// False if they were quantized already.
+bool quantize(Scenario& scenario, WeightStore smaller) {
+  return !std::exchange(scenario.weights, std::make_shared<const WeightStore>(std::move(smaller)))
+              ->is_quantized();
 }
 
 std::string use_qlora(Scenario& scenario) {
   use_lora(scenario);
-  return quantize(scenario, bitsandbytes_4bit(true)) ? "--qlora" : "";
+  return quantize(scenario, store_as_nf4(*scenario.model, scenario.precision.model)) ? "--qlora"
+                                                                                     : "";
 }
 
 std::string use_smaller_weights(Scenario& scenario) {
   if (scenario.engine->is<LlamaCppRuntime>()) {
-    scenario.weights =
-        std::make_shared<const WeightStore>(store_as_gguf(*scenario.model, "q4_k_m"));
+    quantize(scenario, store_as_gguf(*scenario.model, "q4_k_m"));
     return "--weight-dtype q4_k_m";
   }
-  return quantize(scenario, fp8_blocks(1, kWhole)) ? "--weight-dtype fp8" : "";
+  return quantize(scenario,
+                  store_quantized(*scenario.model, scenario.precision.model, fp8_blocks(1, kWhole)))
+             ? "--weight-dtype fp8"
+             : "";
 }
 
 std::string use_8_bit_cache(Scenario& scenario) {
@@ -113,11 +116,18 @@ std::string add_gpus(Scenario& scenario) {
   }
   const std::optional<Scenario> fewest = on_fewest_gpus(sharded);
   if (!fewest || fewest->gpus() == 1) return "";
+  std::string flags = fmt::format("--gpu {}x{}", fewest->gpus(), scenario.gpu->name);
+  // Whatever split the user gave would otherwise stand.
+  for (const auto& [name, ways] : {std::pair{"tp", &Parallelism::tensor},
+                                   {"pp", &Parallelism::pipeline},
+                                   {"cp", &Parallelism::context},
+                                   {"dp", &Parallelism::data}}) {
+    if (scenario.gpus() > 1 && std::max(scenario.parallelism.*ways, fewest->parallelism.*ways) > 1)
+      flags += fmt::format(" --{} {}", name, fewest->parallelism.*ways);
+  }
   scenario = *fewest;
-  return fmt::format("--gpu {}x{}{}", scenario.gpus(), scenario.gpu->name,
-                     !scenario.training           ? ""
-                     : scenario.training->is_fsdp ? " --fsdp"
-                                                  : " --zero 3");
+  if (!scenario.training) return flags;
+  return flags + (scenario.training->is_fsdp ? " --fsdp" : " --zero 3");
 }
 
 std::vector<Change> changes_for(const Scenario& scenario) {
@@ -144,7 +154,7 @@ struct Variant {
     const MemoryUse memory = estimate_memory(next.scenario, Detail::totals);
     if (memory.total() >= remedy.total) return std::nullopt;
     next.remedy = {remedy.flags.empty() ? flags : remedy.flags + " " + flags, memory.tensor_peak,
-                   memory.total(), memory.total() <= scenario.gpu->memory};
+                   memory.total(), memory.fits()};
     return next;
   }
 };

@@ -73,7 +73,7 @@ class Point {
   }
   // A run that cannot start has no speed and no rent.
   [[nodiscard]] bool overflows() const {
-    return gpu() != nullptr && measured_.figures[Figure::memory] > Amount(gpu()->memory);
+    return measured_.capacity && measured_.figures[Figure::memory] > Amount(*measured_.capacity);
   }
   [[nodiscard]] Datum cost(Figure figure) const {
     return overflows() && !deployment_.pays_an_api() ? Datum()

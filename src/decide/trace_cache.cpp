@@ -2,6 +2,7 @@
 
 #include "attncost/core/cache.hpp"
 #include "attncost/core/memory.hpp"
+#include "attncost/core/stages.hpp"
 
 namespace attncost {
 namespace {
@@ -10,11 +11,11 @@ std::optional<Bytes> room_for_cache(const Scenario& scenario) {
   if (!scenario.gpu) return std::nullopt;
   const MemoryUse memory = estimate_memory(scenario, Detail::totals);
   const Bytes cache = memory.largest[Kind::kv_cache] + memory.largest[Kind::recurrent_state];
-  return std::max(Bytes(), scenario.gpu->memory - memory.total() + cache);
+  return std::max(Bytes(), memory.headroom() + cache);
 }
 
 LayoutUse layout_use(Scenario scenario, const LengthHistogram& lengths, std::optional<Bytes> room) {
-  const Shard shard = shards_of(*scenario.model, scenario.parallelism).front();
+  const Shard shard = stages_of(scenario).front();
   scenario.batch = 1;
   scenario.output = Tokens();
   Bytes held;

@@ -9,7 +9,7 @@
 namespace attncost {
 namespace {
 
-// Every constant is required, so a misspelt one is noticed.
+// These are required, so a misspelt one is noticed.
 class Constants {
  public:
   explicit Constants(const Json& file) : values_(file.at("constants")) {}
@@ -30,6 +30,23 @@ class Constants {
   Json values_;
 };
 
+VllmRuntime with_optional_rules(VllmRuntime runtime, const Json& file) {
+  if (const auto least = file.at("constants").find("least_compute_capability"))
+    runtime.least_compute_capability = least->positive();
+  const std::optional<Json> types = file.find("model_types");
+  if (!types) return runtime;
+  for (const auto& [type, entry] : types->members()) {
+    entry.allow_only({"refuses_fp16", "state_in_fp32", "least_step_tokens", "last_release"});
+    VllmTypeRules& rules = runtime.by_model_type[type];
+    if (const auto flag = entry.find("refuses_fp16")) rules.refuses_fp16 = flag->boolean();
+    if (const auto flag = entry.find("state_in_fp32")) rules.state_in_fp32 = flag->boolean();
+    if (const auto step = entry.find("least_step_tokens"))
+      rules.least_step_tokens = step->count(1, kMaxTokens);
+    rules.last_release = entry.text_or("last_release", "");
+  }
+  return runtime;
+}
+
 Runtime read_runtime(const Json& file) {
   const Json runtime = file.at("runtime");
   if (runtime.text() == "ideal") return IdealRuntime{};
@@ -40,7 +57,7 @@ Runtime read_runtime(const Json& file) {
                         values.number("allocator_slack", 10), values.number("untraced_margin", 10)};
   }
   if (runtime.text() == "vllm") {
-    return VllmRuntime{
+    const VllmRuntime required{
         values.number("utilization", 1),       values.flag("charges_graphs"),
         values.count("batches_in_flight"),     values.count("state_blocks"),
         values.count("huge_gpu_step_tokens"),  values.number("sampler_bytes_per_logit", 1000),
@@ -48,6 +65,7 @@ Runtime read_runtime(const Json& file) {
         values.mebibytes("libraries_mib"),     values.mebibytes("libraries_from_hopper_mib"),
         values.mebibytes("communication_mib"), values.mebibytes("communication_on_fast_links_mib"),
         values.mebibytes("graphs_mib"),        values.mebibytes("graphs_per_layer_mib")};
+    return with_optional_rules(required, file);
   }
   if (runtime.text() != "llama.cpp") runtime.fail("must be ideal, torch, vllm or llama.cpp");
   return LlamaCppRuntime{values.count("cell_padding"), values.count("micro_batch"),
@@ -91,7 +109,7 @@ LatencyModel read_latency(const Json& latency) {
 Engine read_engine(const Preset& preset) {
   const Json file = preset.read();
   file.allow_only({"format_version", "description", "aliases", "checked_against", "runtime",
-                   "cache_layout", "block_size", "constants", "latency", "sources"});
+                   "cache_layout", "block_size", "constants", "model_types", "latency", "sources"});
   return {preset.name,
           file.text_or("description", ""),
           file.text_or("checked_against", ""),

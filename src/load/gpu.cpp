@@ -39,7 +39,7 @@ Gpu read_gpu(const Preset& preset) {
   gpu.compute_capability = rate(file, "compute_capability", 1);
   if (const std::optional<Json> price = file.find("usd_per_hour")) {
     gpu.hourly_price = read_money(*price);
-    gpu.price_date = file.at("price_date").text();
+    gpu.price_date = file.text_or("price_date", "");
   }
   const std::optional<Json> unified = file.find("unified_memory");
   gpu.unified_memory = unified && unified->boolean();

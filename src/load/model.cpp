@@ -5,6 +5,7 @@
 #include "attncost/load/checkpoint/gguf_model.hpp"
 #include "attncost/load/checkpoint/quantization_config.hpp"
 #include "attncost/load/checkpoint/safetensors.hpp"
+#include "attncost/load/hub/hub_id.hpp"
 #include "attncost/load/model_source.hpp"
 
 namespace attncost {
@@ -56,6 +57,16 @@ void read_checkpoint(Repository& repository, bool was_reshaped, Model& model, Lo
   }
   if (weights->dtype) model.dtype = weights->dtype;
   warn_if_sizes_differ(loaded, model, loaded.notes);
+}
+
+ModelAddress address_of(const ModelSource& source) {
+  ModelAddress address{
+      .location = source.location, .gguf = source.gguf, .is_on_hub = source.is_on_hub};
+  if (const std::optional<HubId> id = source.is_on_hub ? HubId::parse(source.name) : std::nullopt) {
+    address.location = id->repository;
+    if (id->revision != HubId().revision) address.revision = id->revision;
+  }
+  return address;
 }
 
 BuiltModel build_from(ModelSource& source, const std::optional<Family>& like, const WhatIf& what_if,
@@ -114,8 +125,8 @@ LoadedModel load_model(Settings& settings) {
   loaded.model = std::make_shared<const Model>(std::move(built.model));
   loaded.inputs = std::move(built.inputs);
   loaded.notes.include(built.notes);
-  loaded.address = {what_if.changes_weights() ? "" : source.location, "", !source.config,
-                    source.is_on_hub};
+  loaded.address = address_of(source);
+  if (what_if.changes_model()) loaded.address.location.clear();
   return loaded;
 }
 

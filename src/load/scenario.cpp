@@ -65,10 +65,8 @@ void read_precision(Settings& settings, Scenario& scenario, Notes& notes) {
   const Model& model = *scenario.model;
   if (!model.dtype && !settings.has("dtype"))
     notes.assume("bf16, since the config names no dtype (--dtype).");
-  DType own = model.dtype.value_or(kBf16);
-  if (own == kFp32 && scenario.engine->is<VllmRuntime>()) own = kBf16;  // as it does for "auto"
   Precision& precision = scenario.precision;
-  precision.model = settings.choice<DType>("dtype", kModelDTypes, own);
+  precision.model = settings.choice<DType>("dtype", kModelDTypes, default_dtype(scenario));
   if (precision.model == kMixedPrecision) precision = {kFp32, kBf16};
   precision.cache = default_cache_dtype(scenario);
   if (!scenario.training)
@@ -79,7 +77,10 @@ Serving read_serving(Settings& settings, const Scenario& scenario) {
   constexpr double kLeastUtilization = 0.01;
   Serving serving;
   if (scenario.engine->is<VllmRuntime>()) {
-    serving.max_sequences = settings.count("max-num-seqs", {scenario.batch, kMaxBatch});
+    serving.max_sequences = settings.count("max-num-seqs", {1, kMaxBatch});
+    if (serving.max_sequences.value_or(kMaxBatch) < scenario.batch)
+      settings.fail("max-num-seqs",
+                    fmt::format("is less than --batch, {}; raise it", grouped(scenario.batch)));
     serving.utilization = settings.ratio("gpu-memory-utilization", kLeastUtilization, 1);
   }
   if (scenario.engine->is<LlamaCppRuntime>()) {
@@ -164,7 +165,7 @@ LoadedScenario ScenarioLoader::load(Settings& settings) {
   Scenario& scenario = loaded.scenario;
 
   const std::string engine =
-      settings.text("engine").value_or(model.address.is_gguf ? "llama.cpp" : "transformers");
+      settings.text("engine").value_or(model.address.gguf.empty() ? "transformers" : "llama.cpp");
   scenario.engine = engines_.get(settings, engine, [&] {
     return std::make_shared<const Engine>(
         read_engine(Catalog("engines").require(engine, settings.label("engine"))));
@@ -177,6 +178,9 @@ LoadedScenario ScenarioLoader::load(Settings& settings) {
       settings.choice<AttentionKind>("attention", kAttentionKinds, AttentionKind::flash);
   scenario.device = settings.choice<Device>("device", kDevices, Device::cuda);
   scenario.training = load_training(settings, *scenario.model);
+  const std::optional<GpuChoice>& gpu =
+      gpus_.get(settings, settings.key_of(kGpuSettings), [&] { return load_gpu(settings); });
+  if (gpu) scenario.gpu = gpu->gpu;
   read_precision(settings, scenario, loaded.notes);
   const Weights& weights = weights_.get(
       settings, model_key + scenario.precision.model.name + settings.key_of(kWeightSettings), [&] {
@@ -198,9 +202,6 @@ LoadedScenario ScenarioLoader::load(Settings& settings) {
     scenario.serving = read_serving(settings, scenario);
   }
 
-  const std::optional<GpuChoice>& gpu =
-      gpus_.get(settings, settings.key_of(kGpuSettings), [&] { return load_gpu(settings); });
-  if (gpu) scenario.gpu = gpu->gpu;
   read_parallelism(settings, scenario, gpu ? gpu->count : std::nullopt);
   if (const std::optional<EngineFault> fault = engine_fault(scenario))
     settings.fail(fault->setting, fault->reason);

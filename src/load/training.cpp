@@ -54,8 +54,8 @@ std::vector<Projection> lora_targets(Settings& settings, const Model& model) {
 Zero read_zero(Settings& settings) {
   const std::optional<Count> stage = settings.count("zero", {0, 3});
   if (!settings.flag("fsdp")) return static_cast<Zero>(stage.value_or(0));
-  if (stage && *stage != 3)
-    settings.fail("fsdp", "divides what --zero 3 does; give only one of them");
+  if (stage)
+    settings.fail("fsdp", "is PyTorch's sharding and --zero is DeepSpeed's; give only one of them");
   return Zero::weights;
 }
 

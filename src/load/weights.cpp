@@ -22,7 +22,6 @@ constexpr auto kNamedFormats = std::to_array<Choice<QuantFormat (*)()>>({
     {"int4", [] { return awq(kInt4, kDefaultGroup); }},
     {"awq", [] { return awq(kInt4, kDefaultGroup); }},
     {"gptq", [] { return gptq(kInt4, kDefaultGroup); }},
-    {"nf4", [] { return bitsandbytes_4bit(true); }},
     {"mxfp4", mxfp4},
     {"nvfp4", nvfp4},
 });
@@ -30,10 +29,7 @@ constexpr auto kNamedFormats = std::to_array<Choice<QuantFormat (*)()>>({
 // MXFP4 checkpoints quantize only the experts, where there are any.
 WeightStore store_named(const Model& model, DType dtype, std::string_view name,
                         const QuantFormat& format) {
-  const bool experts_only =
-      name == "mxfp4" && std::ranges::any_of(model.groups, [](const LayerGroup& group) {
-        return group.experts.has_value();
-      });
+  const bool experts_only = name == "mxfp4" && model.has_experts();
   return store_weights(model, dtype, [&](const Weight& weight, std::optional<Count>) {
     return is_usually_quantized(weight) && (!experts_only || weight.role == Role::experts)
                ? &format
@@ -55,6 +51,7 @@ WeightStore store_as_asked(Settings& settings, const std::string& typed, const M
   for (const auto& [name, format] : kNamedFormats) {
     if (is_asked(name)) return store_named(model, dtype, name, format());
   }
+  if (is_asked("nf4")) return store_as_nf4(model, dtype);
   for (const std::string& mix : gguf_mix_names()) {
     if (is_asked(mix)) return store_as_gguf(model, mix);
   }
@@ -65,10 +62,18 @@ WeightStore store_as_asked(Settings& settings, const std::string& typed, const M
 
 WeightStore load_weights(Settings& settings, const LoadedModel& loaded, DType dtype, Notes& notes) {
   const Model& model = *loaded.model;
-  if (const std::optional<std::string> typed = settings.text("weight-dtype"))
-    return store_as_asked(settings, *typed, model, dtype);
-  if (settings.has("train") && settings.flag("qlora"))
-    return store_quantized(model, dtype, bitsandbytes_4bit(true));
+  const bool is_qlora = settings.has("train") && settings.flag("qlora");
+  const std::optional<std::string> typed = settings.text("weight-dtype");
+  const bool is_nf4 = typed ? names_match(*typed, "nf4") : is_qlora;
+  if (is_qlora && !is_nf4)
+    settings.fail(
+        "qlora",
+        "means nf4 weights; leave out --weight-dtype, or give --lora-rank in place of this");
+  if (is_nf4 && model.has_experts())
+    notes.assume(
+        "The experts stay unquantized, since transformers gives bitsandbytes only linear modules.");
+  if (typed) return store_as_asked(settings, *typed, model, dtype);
+  if (is_qlora) return store_as_nf4(model, dtype);
   if (loaded.tensors.empty()) {
     return loaded.quantization
                ? store_as_configured(model, dtype, *loaded.config, *loaded.quantization, notes)

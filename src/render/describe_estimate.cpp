@@ -78,6 +78,9 @@ void add_latency_facts(std::vector<Labelled>& facts, const Estimate& estimate,
 
 void add_serving_facts(std::vector<Labelled>& facts, const Estimate& estimate) {
   if (const std::optional<Pool>& pool = estimate.memory.pool) {
+    facts.push_back({"Share", fmt::format("vLLM takes {} of the card's {}, whatever the load",
+                                          readable(*estimate.memory.capacity),
+                                          readable(estimate.scenario.gpu->memory))});
     facts.push_back(
         {"Its log",
          fmt::format("model {:.2f} GiB; KV cache {:.2f} GiB, {} tokens; concurrency {:.2f}x",

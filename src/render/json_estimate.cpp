@@ -81,6 +81,7 @@ JsonOut fit_json(const Estimate& estimate, const Fit& fit) {
   out["gpu"] = estimate.scenario.gpu->name;
   out["gpus"] = estimate.scenario.gpus();
   out["gpu_bytes"] = json_of(estimate.scenario.gpu->memory);
+  out["usable_bytes"] = json_of(estimate.memory.capacity);
   out["fits"] = fit.fits;
   out["headroom_bytes"] = json_of(fit.headroom);
   out["max_tokens"] = json_of(fit.max_tokens);
@@ -118,7 +119,7 @@ JsonOut engines_json(const std::vector<UnderEngine>& engines) {
   return list;
 }
 
-JsonOut serving_json(const Estimate& estimate, const std::string& command) {
+JsonOut serving_json(const Estimate& estimate) {
   JsonOut out;
   if (const std::optional<Pool>& pool = estimate.memory.pool) {
     out["kv_pool_bytes"] = json_of(pool->bytes);
@@ -127,7 +128,7 @@ JsonOut serving_json(const Estimate& estimate, const std::string& command) {
     out["block_tokens"] = pool->block_tokens;
     out["max_concurrency"] = pool->concurrency;
   }
-  out["command"] = command;
+  out["command"] = estimate.launch_command ? JsonOut(*estimate.launch_command) : JsonOut();
   return out;
 }
 
@@ -189,7 +190,7 @@ void add_estimate(JsonOut& out, const Estimate& estimate, bool explain) {
     out["setups"] = setups_json(estimate.setups);
   }
   out["engines"] = engines_json(estimate.engines);
-  if (estimate.launch_command) out["serving"] = serving_json(estimate, *estimate.launch_command);
+  if (estimate.scenario.engine->is_server()) out["serving"] = serving_json(estimate);
   if (estimate.latency) out["latency"] = latency_json(estimate, *estimate.latency, explain);
 }
 

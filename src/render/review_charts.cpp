@@ -59,9 +59,9 @@ Document::Picture length_chart(const Estimate& estimate, const MemoryCurve& curv
     if (has_standard)
       chart.series.back().points.emplace_back(point.tokens.as_double(), point.standard.as_double());
   }
-  if (scenario.gpu)
-    chart.y_mark = {fmt::format("{}, {}", scenario.gpu->title, readable(scenario.gpu->memory)),
-                    scenario.gpu->memory.as_double()};
+  if (const std::optional<Bytes>& capacity = estimate.memory.capacity)
+    chart.y_mark = {fmt::format("{}, {}", scenario.gpu->title, readable(*capacity)),
+                    capacity->as_double()};
   const auto& context = scenario.model->context;
   const std::string past =
       context && curve.points.back().tokens > context->tokens

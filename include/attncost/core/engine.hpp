@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -24,6 +25,14 @@ struct TorchRuntime {
   double untraced_margin;  // share of the activations, for a family whose code was never traced
 };
 
+// Where vLLM treats one type of model apart.
+struct VllmTypeRules {
+  bool refuses_fp16 = false;
+  bool state_in_fp32 = false;
+  Count least_step_tokens = 1;  // an image or a video that cannot be cut must fit one step
+  std::string last_release;     // with code of its own for the type; empty if it has some still
+};
+
 // A budget, a profile run, and a pool of blocks in what is left.
 struct VllmRuntime {
   double utilization;
@@ -40,6 +49,14 @@ struct VllmRuntime {
   Bytes communication_on_fast_links;
   Bytes graphs;
   Bytes graphs_per_layer;
+  double least_compute_capability = 0;
+  std::map<std::string, VllmTypeRules> by_model_type;
+
+  [[nodiscard]] const VllmTypeRules& rules_for(const std::string& type) const {
+    static const VllmTypeRules kUsual;
+    const auto found = by_model_type.find(type);
+    return found == by_model_type.end() ? kUsual : found->second;
+  }
 };
 
 // Buffers that are all reserved at start-up.
@@ -105,6 +122,7 @@ struct Engine {
   [[nodiscard]] bool is() const {
     return std::holds_alternative<Kind>(runtime);
   }
+  [[nodiscard]] bool is_server() const { return is<VllmRuntime>() || is<LlamaCppRuntime>(); }
 };
 
 }  // namespace attncost

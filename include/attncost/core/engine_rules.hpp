@@ -18,9 +18,10 @@ std::optional<EngineFault> engine_fault(const Scenario& scenario);
 // Empty if it would refuse.
 std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const Engine> engine);
 
-Count most_sequences(const Engine& engine);
+Count most_sequences(const Scenario& scenario);
 
-// The dtype that the engine gives the cache when nobody chooses one.
+// The dtypes that the engine gives the model and the cache when nobody chooses one.
+DType default_dtype(const Scenario& scenario);
 DType default_cache_dtype(const Scenario& scenario);
 
 }  // namespace attncost

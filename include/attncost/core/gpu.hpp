@@ -8,6 +8,11 @@
 
 namespace attncost {
 
+// Compute capabilities.
+inline constexpr double kAmpere = 8.0;
+inline constexpr double kHopper = 9.0;
+inline constexpr double kBlackwell = 10.0;
+
 struct Gpu {
   std::string name;
   std::string title;
@@ -21,6 +26,11 @@ struct Gpu {
   bool unified_memory = false;
   std::optional<Money> hourly_price;
   std::string price_date;  // empty for the user's own price
+
+  // A card that states no capability is taken to be a recent one.
+  [[nodiscard]] bool is_older_than(double capability) const {
+    return compute_capability.value_or(capability) < capability;
+  }
 };
 
 }  // namespace attncost

@@ -21,7 +21,8 @@ struct MemoryUse {
   ByKind<Bytes> largest;  // each kind at its own high-water mark; overhead too
   Bytes tensor_peak;
   Bytes cache_wasted;
-  Bytes on_host;  // beside the GPU's memory, and not part of it
+  Bytes on_host;                  // beside the GPU's memory, and not part of it
+  std::optional<Bytes> capacity;  // what the engine may use of the GPU, if there is one
   std::optional<Pool> pool;
   const char* peak_phase = "";
   ByKind<Confidence> confidence;
@@ -31,6 +32,9 @@ struct MemoryUse {
   ByKind<std::vector<Term>> at_largest;  // sum to largest
 
   [[nodiscard]] Bytes total() const { return tensor_peak + largest[Kind::overhead]; }
+  // These two need a capacity.
+  [[nodiscard]] Bytes headroom() const { return *capacity - total(); }
+  [[nodiscard]] bool fits() const { return total() <= *capacity; }
   [[nodiscard]] Bytes kind_at_peak(Kind kind) const;
   [[nodiscard]] Confidence peak_confidence() const;
   void add_overhead(const Term& term);

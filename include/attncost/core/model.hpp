@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -86,6 +87,14 @@ struct Recurrent {
   Scan scan = Scan::none;
   Count heads = 1;
   Count chunk_tokens = 64;  // that the scan takes at once
+
+  // As servers keep it: the newest input is not part of the convolution's state.
+  [[nodiscard]] Recurrent as_served(std::optional<DType> dtype) const {
+    Recurrent kept = *this;
+    kept.conv_kernel = std::max<Count>(conv_kernel - 1, 0);
+    kept.state_dtype = dtype;
+    return kept;
+  }
 };
 
 using Mixer = std::variant<Attention, LatentAttention, Recurrent>;
@@ -182,7 +191,15 @@ struct Model {
   [[nodiscard]] Count parameters() const;
   // Those that one text token uses: its share of the experts, and no tower.
   [[nodiscard]] Count active_parameters() const;
+  [[nodiscard]] bool has_experts() const;
   [[nodiscard]] bool has_scan() const;
+  [[nodiscard]] bool has_recurrent_layers() const;
+
+  template <class Test>
+  [[nodiscard]] bool any_mixer(Test passes) const {
+    return std::ranges::any_of(
+        groups, [&](const LayerGroup& group) { return std::ranges::any_of(group.mixers, passes); });
+  }
 };
 
 // How many of a layer's weight's elements one token uses.

@@ -38,9 +38,11 @@ struct Serving {
 
 // What a server would be told to load.
 struct ModelAddress {
-  std::string location;       // a Hub id or a path; empty if there is neither
+  std::string
+      location;  // a Hub repository or a path; empty if there is neither, or the model was changed
+  std::string revision;       // empty for the usual one
+  std::string gguf;           // a file there; empty for any other format
   std::string weight_format;  // if it is not the checkpoint's own
-  bool is_gguf = false;
   bool is_on_hub = false;
 };
 
@@ -66,6 +68,11 @@ struct Scenario {
   [[nodiscard]] Tokens length() const { return prompt + output; }
   [[nodiscard]] bool is_hypothetical() const {
     return model->context && length() > model->context->tokens;
+  }
+  // Under FSDP, mixed precision keeps the shards in fp32 and gathers them in 16 bits.
+  [[nodiscard]] Precision computed_precision() const {
+    const bool gathers_low = training && training->is_fsdp && precision.autocast;
+    return gathers_low ? Precision{*precision.autocast, {}, precision.cache} : precision;
   }
   // Context-parallel GPUs hold copies of the model too, so ZeRO and FSDP divide among them.
   [[nodiscard]] Count training_copies() const { return parallelism.data * parallelism.context; }

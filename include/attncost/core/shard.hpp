@@ -7,13 +7,16 @@
 
 namespace attncost {
 
+// Tensor parallelism needs the fast links inside one machine.
+inline constexpr Count kGpusInANode = 8;
+
 // How many GPUs each kind of parallelism spans.
 struct Parallelism {
   Count tensor = 1;
   Count pipeline = 1;
   Count context = 1;
   Count data = 1;
-  bool experts = false;  // whole experts are dealt out over the tensor- and data-parallel GPUs
+  bool experts = false;  // whole experts are dealt out, where each would be sliced
 };
 
 // The part of a model that one GPU holds.
@@ -38,8 +41,5 @@ struct Shard {
     return has_embedding || (role == Role::embedding && tied && has_head);
   }
 };
-
-// The pipeline's stages, without those that hold the same as an earlier one.
-std::vector<Shard> shards_of(const Model& model, const Parallelism& parallelism);
 
 }  // namespace attncost

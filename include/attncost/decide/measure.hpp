@@ -14,6 +14,8 @@ Scenario longest_run(const Deployment& deployment);
 struct Measurement {
   Figures figures;
   std::vector<Window> windows;
+  std::optional<Bytes> capacity;      // of the GPU, to the engine
+  std::optional<Count> billed_batch;  // where the rent is for more requests at once than the rest
   Confidence memory_confidence = Confidence::exact;
   Confidence latency_confidence = Confidence::exact;
 };

@@ -16,6 +16,11 @@ class WhatIf {
   explicit WhatIf(Settings& settings);
 
   [[nodiscard]] bool changes_weights() const { return !dimensions_.empty(); }
+  // Whether the checkpoint, run as it is, would differ from what is sized.
+  [[nodiscard]] bool changes_model() const {
+    return changes_weights() || no_window_ || window_ || stride_ || !pattern_label_.empty() ||
+           rope_scale_;
+  }
   [[nodiscard]] std::optional<double> rope_scale() const { return rope_scale_; }
   void apply_to(Fields& fields) const;
   // The reach of the layer at `position`, or nothing if it keeps its own. `any_window` says whether

@@ -20,11 +20,15 @@ Count window_of(const Model& model) {
 
 }  // namespace
 
+Tokens micro_batch_of(const Scenario& scenario, const LlamaCppRuntime& runtime) {
+  return std::min(scenario.prefill_chunk.value_or(Tokens(runtime.micro_batch)),
+                  Tokens(runtime.logical_batch));
+}
+
 Cells cells_of(const Scenario& scenario, const LlamaCppRuntime& runtime) {
   const auto padded = [&](Count cells) { return round_up(cells, runtime.cell_padding); };
   const Count context = scenario.length().value() * scenario.batch;
-  const Count step = std::min({scenario.prefill_chunk.value_or(Tokens(runtime.micro_batch)).value(),
-                               runtime.logical_batch, context});
+  const Count step = std::min(micro_batch_of(scenario, runtime).value(), context);
   Cells cells{scenario.serving.shared_cache ? 1 : scenario.batch, 0, 0,
               round_up(step, scenario.batch)};
   cells.full = padded(padded(context) / cells.streams);
@@ -47,11 +51,8 @@ CacheUse cache_of(const Scenario& scenario, const Shard& shard, const Cells& cel
         in_every_layer(
             stream.term(cells.streams, cells.of(stream.reach), scenario.precision.cache));
       }
-      if (auto* recurrent = std::get_if<Recurrent>(&mixer)) {
-        recurrent->conv_kernel =
-            std::max<Count>(recurrent->conv_kernel - 1, 0);  // the newest input is not state
-        recurrent->state_dtype = kFp32;
-      }
+      if (auto* recurrent = std::get_if<Recurrent>(&mixer))
+        *recurrent = recurrent->as_served(kFp32);
       for (const Term& state : states_of(mixer, shard, scenario.batch, kFp32))
         in_every_layer(state);
     }

@@ -8,14 +8,11 @@ namespace attncost::torch {
 namespace {
 
 bool has_sparse_pattern(const Model& model) {
-  for (const LayerGroup& group : model.groups) {
-    for (const Mixer& mixer : group.mixers) {
-      const auto heads = heads_of(mixer);
-      const auto* window = heads ? std::get_if<WindowReach>(&heads->reach) : nullptr;
-      if (window != nullptr && (window->stride || window->global_tokens > 0)) return true;
-    }
-  }
-  return false;
+  return model.any_mixer([](const Mixer& mixer) {
+    const auto heads = heads_of(mixer);
+    const auto* window = heads ? std::get_if<WindowReach>(&heads->reach) : nullptr;
+    return window != nullptr && (window->stride || window->global_tokens > 0);
+  });
 }
 
 // A quantized matrix is expanded, one at a time, for a product over many tokens.
@@ -66,7 +63,7 @@ MemoryUse memory(const Scenario& scenario, const Shard& shard, const TorchRuntim
   const Confidence traced = cuda ? Confidence::calibrated : Confidence::exact;
   const Confidence confidence = std::max(
       untraced_parts(scenario).empty() ? traced : Confidence::assumed, scenario.model->confidence);
-  Ops ops(scenario.device, scenario.precision.autocast, confidence);
+  Ops ops(scenario.device, scenario.computed_precision().autocast, confidence);
 
   std::vector<Term> lasting;
   if (!scenario.training) lasting = scenario.weights->terms(shard);

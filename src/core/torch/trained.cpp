@@ -14,7 +14,8 @@ std::vector<TrainedTensor> trained_among(const std::vector<Weight>& weights,
     const Count inputs =
         splits_inputs ? shard.share(weight.inputs, weight.max_ways) : weight.inputs;
     if (!training.lora) {
-      trained.push_back({outputs, inputs, weight.copies});
+      const bool is_table = weight.role == Role::embedding && weight.projection == Projection::none;
+      trained.push_back({outputs, inputs, weight.copies, is_table});
     } else if (can_adapt(weight) && training.lora->adapts(weight.projection)) {
       trained.push_back({training.lora->rank, inputs, weight.copies});
       trained.push_back({outputs, training.lora->rank, weight.copies});

@@ -149,7 +149,9 @@ void walk_training(Ops& ops, const Scenario& scenario, const Shard& shard) {
   // On a one-forward-one-backward schedule, a stage starts a micro-batch for each stage after it
   // before the first one comes back.
   const Count waiting = std::min(shard.later_stages, scenario.training->accumulation_steps - 1);
-  MicroBatch in_flight(ops, scenario, shard);
+  Scenario computed = scenario;
+  computed.precision = scenario.computed_precision();
+  MicroBatch in_flight(ops, computed, shard);
   if (waiting > 0) {
     ops.ledger.stand_in({"micro-batches", waiting}, [&] {
       in_flight.forward();
@@ -158,7 +160,7 @@ void walk_training(Ops& ops, const Scenario& scenario, const Shard& shard) {
   }
 
   ops.ledger.enter_phase("the forward pass");
-  MicroBatch current(ops, scenario, shard);
+  MicroBatch current(ops, computed, shard);
   current.forward();
   current.backward(state.from_backward);
   ops.ledger.enter_phase("the optimizer's step");

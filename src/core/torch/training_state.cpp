@@ -43,8 +43,13 @@ class StateBuilder {
         {name, kind, shape, dtype, std::max(confidence, scenario_.model->confidence)});
   }
 
-  [[nodiscard]] Bytes weights_of(const Shard& part) const {
-    return total_of(scenario_.weights->terms(part));
+  [[nodiscard]] Bytes gathered(const Shard& part) const {
+    std::vector<Term> terms = scenario_.weights->terms(part);
+    for (Term& term : terms) {
+      if (term.dtype == scenario_.precision.model)
+        term.dtype = scenario_.computed_precision().model;
+    }
+    return total_of(terms);
   }
 
   void add_weights() {
@@ -58,14 +63,14 @@ class StateBuilder {
 
     Shard part = shard_;
     part.end_layer = part.first_layer;
-    state_.lasting.push_back(lump("gathered embedding and head", Kind::activations,
-                                  weights_of(part), Confidence::assumed));
+    state_.lasting.push_back(lump("gathered embedding and head", Kind::activations, gathered(part),
+                                  Confidence::assumed));
     part.has_embedding = part.has_head = false;
     Bytes largest_layer;
     for (const LayerGroup& group : scenario_.model->groups) {
       part.first_layer = group.positions.front();
       part.end_layer = part.first_layer + 1;
-      largest_layer = std::max(largest_layer, weights_of(part));
+      largest_layer = std::max(largest_layer, gathered(part));
     }
     state_.lasting.push_back(
         lump("gathered layer", Kind::activations, largest_layer, Confidence::assumed));
@@ -104,7 +109,7 @@ class StateBuilder {
     state_.from_backward.push_back({"two layers' gradients, not yet divided",
                                     Kind::gradients,
                                     {{"values", most}},
-                                    dtype_,
+                                    training_.lora ? dtype_ : scenario_.computed_precision().model,
                                     Confidence::assumed});
   }
 
@@ -141,16 +146,17 @@ class StateBuilder {
     Count blocks = 0;
     for (const TrainedTensor& tensor : tensors_) {
       const Count size = tensor.rows * tensor.columns;
-      if (size < kSmallestQuantizedState) {
+      // Trainer keeps an embedding's state in 32 bits.
+      if (size < kSmallestQuantizedState || tensor.is_embedding) {
         small += tensor.elements();
       } else {
         blocks += ceil_div(size, kStateBlock) * tensor.copies;
       }
     }
     hold("8-bit Adam state", Kind::optimizer,
-         {moments, share("values", trained_ - small, Zero::optimizer)}, kInt8);
-    hold("8-bit Adam's scales and small tensors", Kind::optimizer,
-         {moments, share("values", blocks + small, Zero::optimizer)}, kFp32);
+         {moments, share("values", trained_ - small, Zero::optimizer)}, kInt8, Confidence::assumed);
+    hold("8-bit Adam's scales, embeddings and small tensors", Kind::optimizer,
+         {moments, share("values", blocks + small, Zero::optimizer)}, kFp32, Confidence::assumed);
   }
 
   // transformers' Adafactor, which updates one tensor at a time, in fp32.

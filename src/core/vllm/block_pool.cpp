@@ -26,7 +26,8 @@ struct Bucket {
   }
 };
 
-Bucket bucket_of(const Mixer& mixer, const Scenario& scenario, const Shard& shard, Count layers) {
+Bucket bucket_of(const Mixer& mixer, const Scenario& scenario, const Shard& shard,
+                 const VllmRuntime& runtime, Count layers) {
   Bucket bucket{streams_of(mixer, shard), {}, {}, 0, layers};
   bucket.dtypes.assign(bucket.streams.size(), scenario.precision.cache);
   if (!bucket.streams.empty()) bucket.reach_case = bucket.streams.front().reach.index();
@@ -42,19 +43,22 @@ Bucket bucket_of(const Mixer& mixer, const Scenario& scenario, const Shard& shar
     }
   }
   if (const auto* recurrent = std::get_if<Recurrent>(&mixer)) {
-    Recurrent kept = *recurrent;
-    kept.conv_kernel = std::max<Count>(kept.conv_kernel - 1, 0);  // the newest input is not state
+    const bool is_wide = recurrent->scan == Scan::delta_rule_per_key ||
+                         runtime.rules_for(scenario.model->type).state_in_fp32;
+    const Recurrent kept = recurrent->as_served(
+        is_wide || recurrent->scan == Scan::none ? recurrent->state_dtype : std::nullopt);
     bucket.state = total_of(states_of(kept, shard, 1, scenario.precision.model));
   }
   return bucket;
 }
 
-std::vector<Bucket> buckets_of(const Scenario& scenario, const Shard& shard) {
+std::vector<Bucket> buckets_of(const Scenario& scenario, const Shard& shard,
+                               const VllmRuntime& runtime) {
   constexpr Count kProbeTokens = 1 << 16;
   std::vector<Bucket> buckets;
   for (const LayerGroup& group : scenario.model->groups) {
     for (const Mixer& mixer : group.mixers) {
-      Bucket bucket = bucket_of(mixer, scenario, shard, shard.layers_of(group));
+      Bucket bucket = bucket_of(mixer, scenario, shard, runtime, shard.layers_of(group));
       if (bucket.layers == 0 || (bucket.streams.empty() && bucket.state == Bytes())) continue;
       const auto twin = std::ranges::find_if(buckets, [&](const Bucket& known) {
         return known.reach_case == bucket.reach_case && known.state == bucket.state &&
@@ -104,7 +108,7 @@ Count tokens_charged(const Reach& reach, const Scenario& scenario, Count in_flig
 
 Blocks blocks_for(const Scenario& scenario, const Shard& shard, const VllmRuntime& runtime,
                   Tokens step) {
-  const std::vector<Bucket> buckets = buckets_of(scenario, shard);
+  const std::vector<Bucket> buckets = buckets_of(scenario, shard, runtime);
   Blocks blocks{.block_tokens = scenario.cache.block_size, .groups = 0};
   Bytes page;
   Bytes state;

@@ -7,13 +7,14 @@
 namespace attncost::vllm {
 namespace {
 
-constexpr double kHopper = 9.0;
 constexpr double kFastLinkBytesPerSecond = 400e9;
 constexpr Count kLargestGraph = 512;
 
-bool has_mxfp4_experts(const Scenario& scenario) {
-  return scenario.weights->stores(Role::experts, "fp4") &&
-         scenario.weights->stores(Role::experts, kInt8.name);
+// Without --ep, each expert is sliced over all the GPUs that share the experts.
+Count expert_width(const Experts& experts, const Scenario& scenario, const Shard& shard) {
+  return scenario.parallelism.experts
+             ? experts.width
+             : ceil_div(shard.share(experts.width), shard.expert_copies_shared);
 }
 
 // What vLLM builds while it loads, and logs as part of the model.
@@ -40,8 +41,7 @@ void add_loading_buffers(std::vector<Term>& terms, const Scenario& scenario, con
            {"layers", shard.layers_of(group)}});
     }
     if (group.experts && has_mxfp4_experts(scenario)) {
-      const Count width =
-          scenario.parallelism.experts ? group.experts->width : shard.share(group.experts->width);
+      const Count width = expert_width(*group.experts, scenario, shard);
       expert_padding = static_cast<double>(round_up(width, 128) * round_up(model.hidden, 256)) /
                            static_cast<double>(width * model.hidden) -
                        1;
@@ -79,12 +79,13 @@ void add_profile_run(std::vector<Term>& terms, const Scenario& scenario, const S
       mlp_width =
           std::max(mlp_width, shard.share(group.dense->width) * (group.dense->gated ? 3 : 2));
     if (!group.experts || has_mxfp4_experts(scenario)) continue;  // their kernels keep none
-    const Count width =
-        scenario.parallelism.experts ? group.experts->width : shard.share(group.experts->width);
+    const Count width = expert_width(*group.experts, scenario, shard);
     const Count row = std::max(width * (group.experts->gated ? 2 : 1), model.hidden) +
                       std::max(width, model.hidden);
-    workspace.shape = {
-        tokens, {"experts a token", group.experts->per_token}, {"values in a row", row}};
+    // The copies that share the experts gather their tokens first.
+    workspace.shape = {{tokens.name, tokens.value * shard.expert_copies_shared},
+                       {"experts a token", group.experts->per_token},
+                       {"values in a row", row}};
   }
   // A model with towers also keeps its input embeddings and the encoders' output.
   const bool has_towers = scenario.weights->bytes(shard, Role::tower) > Bytes();
@@ -116,14 +117,16 @@ Bytes add_charged_overhead(MemoryUse& use, const Scenario& scenario, const Shard
                           Confidence confidence = Confidence::calibrated) {
     use.add_overhead(lump(name, Kind::overhead, bytes, confidence));
   };
-  const bool is_older = gpu != nullptr && gpu->compute_capability.value_or(kHopper) < kHopper;
+  const bool is_older = gpu != nullptr && gpu->is_older_than(kHopper);
   charge("CUDA libraries", is_older ? runtime.libraries : runtime.libraries_from_hopper);
   const Parallelism& split = scenario.parallelism;
   const bool has_fast_links =
       gpu == nullptr || gpu->link_bytes_per_second >= kFastLinkBytesPerSecond;
-  if (has_fast_links && (split.tensor > 1 || (split.experts && split.data > 1))) {
+  const bool shares_experts =
+      split.data > 1 && scenario.weights->bytes(shard, Role::experts) > Bytes();
+  if (has_fast_links && (split.tensor > 1 || shares_experts)) {
     charge("communication buffers", runtime.communication_on_fast_links);
-  } else if (split.tensor * split.pipeline > 1 || (split.experts && split.data > 1)) {
+  } else if (split.tensor * split.pipeline > 1 || shares_experts) {
     charge("communication buffers", runtime.communication, Confidence::assumed);
   }
   // Graphs are captured for batches of up to twice the most sequences.
@@ -153,15 +156,22 @@ Pool pool_of(Bytes available, const Blocks& blocks, const Scenario& scenario,
 
 }  // namespace
 
+bool has_mxfp4_experts(const Scenario& scenario) {
+  return scenario.weights->stores(Role::experts, "fp4") &&
+         scenario.weights->stores(Role::experts, kInt8.name);
+}
+
 ServerSettings server_settings(const Scenario& scenario, const VllmRuntime& runtime) {
   const Gpu* gpu = scenario.gpu.get();
   // vLLM leaves the A100 out by name; it is the one large card from before Hopper.
-  const bool is_large = gpu == nullptr || (gpu->memory >= kGiB * 70 &&
-                                           gpu->compute_capability.value_or(kHopper) >= kHopper);
+  const bool is_large =
+      gpu == nullptr || (gpu->memory >= kGiB * 70 && !gpu->is_older_than(kHopper));
   Tokens step(is_large ? 8192 : 2048);
   if (gpu != nullptr && gpu->memory >= kGiB * 160) step = Tokens(runtime.huge_gpu_step_tokens);
-  const Count sequences =
-      std::max(scenario.serving.max_sequences.value_or(is_large ? 1024 : 256), scenario.batch);
+  step = std::max(step, Tokens(runtime.rules_for(scenario.model->type).least_step_tokens));
+  const Count usual =
+      std::min<Count>(is_large ? 1024 : 256, scenario.prefill_chunk.value_or(step).value());
+  const Count sequences = std::max(scenario.serving.max_sequences.value_or(usual), scenario.batch);
   return {scenario.prefill_chunk.value_or(std::max(step, Tokens(sequences))), sequences,
           scenario.serving.utilization.value_or(runtime.utilization)};
 }
@@ -177,18 +187,16 @@ MemoryUse memory(const Scenario& scenario, const Shard& shard, const VllmRuntime
 
   MemoryUse use = held_together(std::move(terms), "the profile run");
   use.cache_wasted = blocks.cache.wasted;
-  Bytes outside_budget = add_charged_overhead(use, scenario, shard, runtime);
-  const char* outside_name = runtime.charges_graphs ? "CUDA context" : "CUDA context and graphs";
+  const Bytes outside_budget = add_charged_overhead(use, scenario, shard, runtime);
   if (scenario.gpu) {
     const Bytes budget = scenario.gpu->memory.scaled(settings.utilization);
     use.pool =
         pool_of(budget - before_cache - use.largest[Kind::overhead], blocks, scenario, runtime);
-    if (scenario.gpu->memory - budget > outside_budget)
-      outside_name = "left out by --gpu-memory-utilization";
-    outside_budget = std::max(outside_budget, scenario.gpu->memory - budget);
+    use.capacity = std::min(scenario.gpu->memory, budget + outside_budget);
   }
   use.add_overhead(lump("the null block", Kind::overhead, blocks.block_bytes, Confidence::exact));
-  use.add_overhead(lump(outside_name, Kind::overhead, outside_budget, Confidence::calibrated));
+  use.add_overhead(lump(runtime.charges_graphs ? "CUDA context" : "CUDA context and graphs",
+                        Kind::overhead, outside_budget, Confidence::calibrated));
   return use;
 }
 

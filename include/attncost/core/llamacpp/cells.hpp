@@ -16,6 +16,8 @@ struct Cells {
   }
 };
 
+// Its -ub, which it cuts down to its -b.
+Tokens micro_batch_of(const Scenario& scenario, const LlamaCppRuntime& runtime);
 Cells cells_of(const Scenario& scenario, const LlamaCppRuntime& runtime);
 CacheUse cache_of(const Scenario& scenario, const Shard& shard, const Cells& cells);
 

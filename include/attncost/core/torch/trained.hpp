@@ -11,6 +11,7 @@ struct TrainedTensor {
   Count rows;
   Count columns;
   Count copies;
+  bool is_embedding = false;
 
   [[nodiscard]] Count elements() const { return rows * columns * copies; }
 };

@@ -12,6 +12,8 @@ struct ServerSettings {
 };
 ServerSettings server_settings(const Scenario& scenario, const VllmRuntime& runtime);
 
+bool has_mxfp4_experts(const Scenario& scenario);
+
 // What the batch needs. vLLM itself takes its whole budget, and `pool` says what that comes to.
 MemoryUse memory(const Scenario& scenario, const Shard& shard, const VllmRuntime& runtime);
 
