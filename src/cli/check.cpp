@@ -55,9 +55,9 @@ void add_check(Report& report, Settings& settings, Sources& sources, const Basel
                                        std::exchange(report.trace_cost, std::nullopt))};
   for (const ResolvedInput& input : settings.resolved())
     described.inputs[input.name] = written(input.value);
-  report.check = records
-                     ? record_scenario(deployment, std::move(described))
-                     : check_scenario(deployment, report.scenario, std::move(described), yardstick);
+  report.check = records ? record_scenario(deployment, std::move(described))
+                         : check_scenario(deployment, report.scenario, std::move(described),
+                                          yardstick, report.notes);
 
   if (yardstick.max_increase && baseline == nullptr && !records) {
     if (settings.given("max-increase")->origin == Origin::flag)
@@ -85,7 +85,7 @@ std::optional<Report> run_check(Invocation& invocation) {
   if (!baseline) return report;
   std::vector<std::string> names;
   for (const Report& part : report.parts) names.push_back(part.scenario);
-  report.comparison = compare_scenarios(names, *baseline, !flags.has("scenario"));
+  report.comparison = compare_scenarios(names, *baseline, !invocation.leaves_scenarios_out);
   return report;
 }
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <list>
+#include <forward_list>
 
 #include "attncost/load/files.hpp"
 #include "attncost/load/output_file.hpp"
@@ -20,10 +20,13 @@ namespace {
 // All are written before any replaces what was there.
 void write_markdown_review(const Report& report, const std::filesystem::path& file) {
   const MarkdownFiles rendered = render_markdown(review_document(report), file.stem().string());
-  std::list<OutputFile> drafts;
-  for (const auto& [name, svg] : rendered.charts)
-    drafts.emplace_back(file.parent_path() / name).write(svg);
-  drafts.emplace_back(file).write(rendered.text);
+  std::forward_list<OutputFile> drafts;
+  const auto add_draft = [&](const std::filesystem::path& path, const std::string& text) {
+    drafts.emplace_front(path).write(text);
+    drafts.front().close();
+  };
+  add_draft(file, rendered.text);
+  for (const auto& [name, svg] : rendered.charts) add_draft(file.parent_path() / name, svg);
   for (OutputFile& draft : drafts) draft.commit();
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <set>
+
 #include "attncost/core/error.hpp"
 #include "attncost/load/files.hpp"
 #include "attncost/load/names.hpp"
@@ -21,13 +23,32 @@ std::vector<Choice<std::string_view>> file_keys() {
 }
 
 // One file serves every command, so it holds keys for which this one has no use.
+bool is_for_others(const Command& command, const SettingSpec& spec) {
+  return !command.takes(spec.group) || spec.group == Group::workload || spec.name == "max-tokens";
+}
+
 void excuse_others_keys(const Command& command, Settings& settings) {
-  for (const SettingSpec& spec : setting_table()) {
-    if (spec.group == Group::verify) continue;  // it repeats names of other groups
-    const bool is_for_others =
-        !command.takes(spec.group) || spec.group == Group::workload || spec.name == "max-tokens";
-    if (is_for_others) settings.excuse(spec.name);
+  for (const GivenSetting& setting : settings.all_given()) {
+    if (is_for_others(command, spec_of(setting.name))) settings.excuse(setting.name);
   }
+}
+
+// A default need not suit every scenario, but one that suits none is a slip.
+void warn_of_idle_defaults(const Command& command, const std::vector<NamedSettings>& scenarios,
+                           Notes& notes) {
+  std::set<std::string> idle;
+  for (const auto& [name, settings] : scenarios) {
+    for (const GivenSetting& setting : settings.all_given()) {
+      if (setting.origin == Origin::scenario_file && !is_for_others(command, spec_of(setting.name)))
+        idle.insert(setting.name);
+    }
+  }
+  for (const auto& [name, settings] : scenarios) {
+    for (const ResolvedInput& input : settings.resolved()) idle.erase(input.name);
+  }
+  for (const std::string& name : idle)
+    notes.warn(
+        fmt::format("The default {} has no effect on any scenario{}.", name, reason_unused(name)));
 }
 
 void keep_chosen(std::vector<NamedSettings>& scenarios, Settings& flags) {
@@ -41,6 +62,12 @@ void keep_chosen(std::vector<NamedSettings>& scenarios, Settings& flags) {
   std::erase_if(scenarios, [&](const NamedSettings& scenario) { return scenario.name != *chosen; });
 }
 
+bool is_checkpoint_file(const std::filesystem::path& file) {
+  const std::string name = file.string();
+  return name.ends_with("config.json") || name.ends_with(".index.json") ||
+         name.ends_with(".safetensors") || name.ends_with(".gguf");
+}
+
 void protect_inputs(const Invocation& invocation, const std::vector<NamedSettings>& scenarios) {
   const auto protect = [&](const std::filesystem::path& input) {
     std::error_code missing;
@@ -51,10 +78,23 @@ void protect_inputs(const Invocation& invocation, const std::vector<NamedSetting
     }
   };
   std::ranges::for_each(invocation.operands, protect);
+  const auto protect_named = [&](const Settings& settings) {
+    for (const char* name : {"model", "prices", "trace", "accuracy", "baseline"}) {
+      const GivenSetting* setting = settings.given(name);
+      if (setting == nullptr) continue;
+      for (const std::string& value : setting->values) protect(setting->folder / value);
+    }
+  };
+  protect_named(invocation.settings);
   for (const NamedSettings& scenario : scenarios) {
-    for (const char* name : {"model", "prices", "trace", "accuracy"}) {
-      if (const GivenSetting* setting = scenario.settings.given(name))
-        protect(setting->folder / setting->values.front());
+    protect_named(scenario.settings);
+    // A checkpoint is named by its folder or by one of its files, and all of them are read.
+    const GivenSetting* model = scenario.settings.given("model");
+    const std::filesystem::path file = invocation.output->filename();
+    if (model == nullptr || !is_checkpoint_file(file)) continue;
+    for (const std::string& value : model->values) {
+      protect(model->folder / value / file);
+      protect((model->folder / value).parent_path() / file);
     }
   }
 }
@@ -83,6 +123,7 @@ std::vector<NamedSettings> scenarios_of(Invocation& invocation) {
   std::vector<NamedSettings> scenarios(1);
   if (!invocation.operands.empty()) {
     scenarios = read_scenario_file(invocation.operands.front(), file_keys());
+    invocation.leaves_scenarios_out = invocation.settings.has("scenario");
     keep_chosen(scenarios, invocation.settings);
   }
   for (NamedSettings& scenario : scenarios) {
@@ -98,7 +139,8 @@ std::vector<NamedSettings> scenarios_of(Invocation& invocation) {
   const auto applies = [&](const NamedSettings& scenario) {
     return invocation.command->applies_to(scenario.settings);
   };
-  if (std::ranges::any_of(scenarios, applies)) std::erase_if(scenarios, std::not_fn(applies));
+  if (std::ranges::any_of(scenarios, applies))
+    invocation.leaves_scenarios_out |= std::erase_if(scenarios, std::not_fn(applies)) > 0;
   return scenarios;
 }
 
@@ -122,6 +164,8 @@ Report run_each(Invocation& invocation, const Step& step) {
     part.inputs = settings.resolved();
     invocation.settings.count_as_used(settings);
   }
+  if (!invocation.leaves_scenarios_out)
+    warn_of_idle_defaults(*invocation.command, scenarios, whole.parts.front().notes);
   return whole;
 }
 

@@ -175,12 +175,14 @@ const SettingSpec& spec_of(std::string_view name) {
   return *std::ranges::find(kSettings, name, &SettingSpec::name);
 }
 
+std::string reason_unused(std::string_view name) {
+  const std::string_view needs = spec_of(name).needs;
+  return needs.empty() ? "" : fmt::format(", since it needs {}", needs);
+}
+
 void refuse_unused(const Settings& settings) {
-  for (const GivenSetting* setting : settings.unused()) {
-    const std::string_view needs = spec_of(setting->name).needs;
-    refuse("{}: has no effect here{}{}; leave it out", setting->label,
-           needs.empty() ? "" : ", since it needs ", needs);
-  }
+  for (const GivenSetting* setting : settings.unused())
+    refuse("{}: has no effect here{}; leave it out", setting->label, reason_unused(setting->name));
 }
 
 }  // namespace attncost

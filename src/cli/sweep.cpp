@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <deque>
+#include <future>
+#include <thread>
 
 #include "attncost/cli/output.hpp"
 #include "attncost/cli/scenarios.hpp"
@@ -13,6 +16,9 @@ namespace {
 
 // Until this many rows are written, the sweep can still be refused with nothing on stdout.
 constexpr Count kRowsAtOnce = 1024;
+constexpr std::size_t kPointsInABatch = 512;
+// Past this, the one thread that loads and writes is the limit.
+constexpr unsigned kMostWorkers = 8;
 constexpr Count kMostPoints = 1'000'000'000;
 
 std::vector<Axis> axes_of(const Settings& flags) {
@@ -82,6 +88,9 @@ class Sweep {
   }
 
   void finish() {
+    while (!working_.empty()) write_oldest();
+    work_out(loaded_, results_);
+    write(loaded_);
     try {
       if (successes_ == 0) refuse("{}", first_fault_);
       refuse_unused(flags_);
@@ -102,32 +111,58 @@ class Sweep {
     return names;
   }
 
-  void add_point(NamedSettings& scenario) {
-    Settings& settings = scenario.settings;
+  using Batch = std::vector<SweepPoint>;
+
+  void load(Settings& settings, SweepPoint& point) {
     settings.start_over();
-    results_row_.clear();
+    Report scratch;
+    const auto traffic = read_mean_traffic(scratch, settings, sources_);
+    if (settings.has("task"))
+      point.question =
+          std::make_unique<Question>(read_question(scratch, settings, sources_, traffic.get()));
+    point.deployment = read_deployment(scratch, settings, sources_, traffic.get());
+    refuse_unused(settings);
+    if (!flags_.unused().empty()) flags_.count_as_used(settings);
+  }
+
+  void add_point(NamedSettings& scenario) {
+    SweepPoint& point = loaded_.emplace_back();
     try {
-      Report scratch;
-      const auto traffic = read_mean_traffic(scratch, settings, sources_);
-      std::optional<Question> question;
-      if (settings.has("task"))
-        question = read_question(scratch, settings, sources_, traffic.get());
-      add_results(results_row_, results_,
-                  read_deployment(scratch, settings, sources_, traffic.get()), question);
-      refuse_unused(settings);
-      if (++successes_ == 1 || !flags_.unused().empty()) flags_.count_as_used(settings);
+      load(scenario.settings, point);
     } catch (const InputError& error) {
-      if (first_fault_.empty()) first_fault_ = error.what();
-      results_row_.assign(results_.size(), {});
-      results_row_.back() = InputValue(std::string(error.what()));
+      point.fault = error.what();
     }
-    row_.assign(names_scenarios_ ? 1 : 0, InputValue(scenario.name));
+    point.row.reserve(axes_.size() + results_.size() + 1);
+    if (names_scenarios_) point.row.emplace_back(InputValue(scenario.name));
     for (const Axis& axis : axes_) {
-      if (axis.size() > 1) row_.emplace_back(settings.echo(axis.name()));
+      if (axis.size() > 1) point.row.emplace_back(scenario.settings.echo(axis.name()));
     }
-    std::ranges::move(results_row_, std::back_inserter(row_));
-    writer_.add(row_);
-    if (++rows_ % kRowsAtOnce == 0) output_.write(writer_.take());
+    if (loaded_.size() == kPointsInABatch) hand_over();
+  }
+
+  // Other cores work a batch out while this one loads the next.
+  void hand_over() {
+    working_.push_back(std::async([this, batch = std::move(loaded_)]() mutable {
+      work_out(batch, results_);
+      return std::move(batch);
+    }));
+    loaded_.clear();
+    loaded_.reserve(kPointsInABatch);
+    if (working_.size() > workers_) write_oldest();
+  }
+
+  void write_oldest() {
+    write(working_.front().get());
+    working_.pop_front();
+  }
+
+  void write(const Batch& batch) {
+    for (const SweepPoint& point : batch) {
+      successes_ += point.fault.empty() ? 1 : 0;
+      if (first_fault_.empty()) first_fault_ = point.fault;
+      writer_.add(point.row);
+      if (++rows_ % kRowsAtOnce == 0) output_.write(writer_.take());
+    }
   }
 
   Settings& flags_;
@@ -137,8 +172,9 @@ class Sweep {
   RowWriter writer_;
   OutputFile output_;
   Sources sources_;
-  std::vector<Datum> row_;
-  std::vector<Datum> results_row_;
+  std::size_t workers_ = std::min(std::thread::hardware_concurrency(), kMostWorkers);
+  Batch loaded_;
+  std::deque<std::future<Batch>> working_;
   Count rows_ = 0;
   Count successes_ = 0;
   std::string first_fault_;

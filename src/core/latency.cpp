@@ -189,10 +189,13 @@ Bottleneck Duration::bottleneck() const {
   return moving >= computing ? Bottleneck::bandwidth : Bottleneck::compute;
 }
 
+bool runs_wholly_on_gpus(const Scenario& scenario) {
+  return scenario.device == Device::cuda && llamacpp::host_part(scenario).end_layer == 0;
+}
+
 std::optional<Latency> estimate_latency(const Scenario& scenario) {
-  const bool all_on_gpu =
-      scenario.device == Device::cuda && llamacpp::host_part(scenario).end_layer == 0;
-  if (scenario.training || !scenario.gpu || !scenario.gpu->bytes_per_second || !all_on_gpu)
+  if (scenario.training || !scenario.gpu || !scenario.gpu->bytes_per_second ||
+      !runs_wholly_on_gpus(scenario))
     return std::nullopt;
   const LatencyModel& model = scenario.engine->latency;
   const StepCosts costs(scenario);

@@ -63,6 +63,7 @@ Plan chunked_plan(const Workload& request, const Chunking& chunking) {
     add(size, chunking.summary, whole, is_document);
     add(input - step * whole, chunking.summary, 1, is_document);
     input = chunking.summary * (whole + 1);
+    plan.written_first += chunking.summary;
   }
   add(input, request.output, 1, false);
   return plan;
@@ -81,9 +82,21 @@ Plan rag_plan(const Workload& request, const Retrieval& retrieval) {
 
 Plan self_route_plan(const Workload& request, const Retrieval& retrieval) {
   Plan plan = rag_plan(request, retrieval);
-  Workload fallback = request;
-  fallback.passes = 1;
-  plan.calls.push_back({fallback, request.passes * std::llround(retrieval.route_share * kOnce)});
+  plan.written_first = request.output;
+  // Each pass is routed on its own, and those of one request that are routed share a cache. They
+  // are taken to be spread evenly over the requests that have any.
+  const Count routed = request.passes * std::llround(retrieval.route_share * kOnce);
+  if (routed == 0) return plan;
+  const double with_any =
+      1 - std::pow(1 - retrieval.route_share, static_cast<double>(request.passes));
+  const Count requests =
+      std::clamp<Count>(std::llround(with_any * kOnce), ceil_div(routed, request.passes), routed);
+  for (const auto& [passes, thousandths] :
+       {std::pair{routed / requests, requests - routed % requests},
+        {routed / requests + 1, routed % requests}}) {
+    if (thousandths > 0)
+      plan.calls.emplace_back(Plan::Calls{request, thousandths}).call.passes = passes;
+  }
   return plan;
 }
 

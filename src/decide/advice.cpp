@@ -67,13 +67,20 @@ void assume_for_strategies(const Recommendation& recommendation, Notes& notes) {
     const auto found = std::ranges::find(recommendation.options, strategy, &Option::strategy);
     return found == recommendation.options.end() ? nullptr : &*found;
   };
-  if (const Option* option = first_with(Strategy::chunking)) {
-    const Chunking& chunks = *option->chunking;
+  for (const Option& option : recommendation.options) {
+    if (!option.chunking) continue;
+    const Chunking& chunks = *option.chunking;
+    const bool is_usual = chunks.size == first_with(Strategy::chunking)->chunking->size;
+    notes.assume(fmt::format(
+        "Chunks{} have {} tokens (--chunk-tokens), overlap by {} (--chunk-overlap), "
+        "repeat {} (--instruction-tokens) and give {} (--chunk-output-tokens).",
+        is_usual ? "" : " for " + option.host, readable(chunks.size), readable(chunks.overlap),
+        readable(chunks.instructions), readable(chunks.summary)));
+  }
+  if (question.retrieval.requests_per_document > 1 && !question.apis.empty()) {
     notes.assume(
-        fmt::format("Chunks have {} tokens (--chunk-tokens), overlap by {} (--chunk-overlap), "
-                    "repeat {} (--instruction-tokens) and give {} (--chunk-output-tokens).",
-                    readable(chunks.size), readable(chunks.overlap), readable(chunks.instructions),
-                    readable(chunks.summary)));
+        "Requests for one document come too far apart to find it in the API's cache. If they come "
+        "together, give them as --passes.");
   }
   if (const Option* option = first_with(Strategy::rag)) {
     const Retrieval& retrieval = question.retrieval;

@@ -1,6 +1,7 @@
 #include "attncost/decide/check.hpp"
 
 #include "attncost/core/error.hpp"
+#include "attncost/core/latency.hpp"
 #include "attncost/core/search.hpp"
 
 namespace attncost {
@@ -19,8 +20,11 @@ Amount grown(const Amount& amount, double share) {
 }
 
 const char* what_it_needs(const Deployment& deployment, Figure figure) {
-  if (figure == Figure::ttft || figure == Figure::tpot)
-    return "inference on a --gpu whose speed is known; see `attncost list gpus`";
+  const bool is_latency = figure == Figure::ttft || figure == Figure::tpot;
+  if (const auto& run = deployment.self_hosted;
+      run && !runs_wholly_on_gpus(*run) && (is_latency || !deployment.pays_an_api()))
+    return "every layer on the GPU, since the host's speed is not known";
+  if (is_latency) return "inference on a --gpu whose speed is known; see `attncost list gpus`";
   if (deployment.pays_an_api()) return "--requests-per-month";
   return "--api, or a --gpu whose speed and price (--gpu-hour-usd) are known";
 }
@@ -38,14 +42,20 @@ class CeilingSearch {
       lower("tokens", request.prompt.value(),
             [](Deployment& varied, Count tokens) { varied.request.prompt = Tokens(tokens); });
     }
-    if (figure == Figure::monthly && request.volume) {
+    if (figure == Figure::monthly && request.volume && request.volume->is_daily) {
+      lower("requests-per-day", request.volume->requests_a_year / 365,
+            [](Deployment& varied, Count requests) {
+              varied.request.volume = Volume::daily(requests);
+            });
+    } else if (figure == Figure::monthly && request.volume) {
       lower("requests-per-month", ceil_div(request.volume->requests_a_year, 12),
             [](Deployment& varied, Count requests) {
               varied.request.volume = Volume::monthly(requests);
             });
     }
     if (is_cost) return found_;
-    lower(deployment_.longest > request.prompt ? "max-tokens" : "tokens",
+    const char* longest = deployment_.longest > request.prompt ? "max-tokens" : "tokens";
+    lower(deployment_.longest_is_logged ? "longest-logged-input" : longest,
           deployment_.longest.value(), [](Deployment& varied, Count tokens) {
             varied.longest = Tokens(tokens);
             varied.request.prompt = std::min(varied.request.prompt, varied.longest);
@@ -100,12 +110,17 @@ std::vector<Gate> gates_of(const Deployment& deployment, const Measurement& meas
   return gates;
 }
 
+Check ungated(const Measurement& measured) {
+  return {{measured.figures},
+          measured.memory_confidence,
+          measured.latency_confidence,
+          measured.billed_batch};
+}
+
 Check check(const Deployment& deployment, const std::optional<Growth>& growth) {
   const Measurement measured = measure(deployment);
-  Check result{{measured.figures},
-               measured.memory_confidence,
-               measured.latency_confidence,
-               gates_of(deployment, measured, growth)};
+  Check result = ungated(measured);
+  result.gates = gates_of(deployment, measured, growth);
   for (std::size_t at = 0; at < result.gates.size(); ++at) {
     Gate& gate = result.gates[at];
     if (!gate.passes()) gate.would_pass = CeilingSearch(deployment, growth, at).find(gate.figure);

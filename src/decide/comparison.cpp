@@ -17,6 +17,18 @@ const Snapshot* earlier_snapshot(const Baseline& baseline, const std::string& na
   return found == scenarios.end() ? nullptr : &found->second;
 }
 
+void warn_of_unbounded(const Figures& now, const Snapshot* before, const std::string& name,
+                       Notes& notes) {
+  if (before == nullptr)
+    return notes.warn(fmt::format("Growth is not checked for {}, which the baseline lacks.", name));
+  for (const FigureNames& names : kFigures) {
+    if (now[names.figure].has_value() == before->figures[names.figure].has_value()) continue;
+    notes.warn(fmt::format("Growth is not checked for {}{}{}, which {}.", name,
+                           name.empty() ? "" : ": ", names.key,
+                           now[names.figure] ? "the baseline lacks" : "only the baseline has"));
+  }
+}
+
 void describe(Check& result, Snapshot described) {
   described.figures = result.now.figures;
   result.now = std::move(described);
@@ -25,7 +37,7 @@ void describe(Check& result, Snapshot described) {
 }  // namespace
 
 Check check_scenario(const Deployment& deployment, const std::string& name, Snapshot described,
-                     const Yardstick& yardstick) {
+                     const Yardstick& yardstick, Notes& notes) {
   const auto& [baseline, increase] = yardstick;
   const Snapshot* before = baseline != nullptr ? earlier_snapshot(*baseline, name) : nullptr;
   const bool bounds_growth = baseline != nullptr && increase;
@@ -42,6 +54,7 @@ Check check_scenario(const Deployment& deployment, const std::string& name, Snap
         "--max-increase");
   }
   describe(result, std::move(described));
+  if (bounds_growth) warn_of_unbounded(result.now.figures, before, name, notes);
   if (before == nullptr) return result;
 
   if (bounds_growth && gates_of_kind(Gate::Limit::growth) == 0) {
@@ -56,8 +69,7 @@ Check check_scenario(const Deployment& deployment, const std::string& name, Snap
 }
 
 Check record_scenario(const Deployment& deployment, Snapshot described) {
-  const Measurement measured = measure(deployment);
-  Check result{{measured.figures}, measured.memory_confidence, measured.latency_confidence};
+  Check result = ungated(measure(deployment));
   describe(result, std::move(described));
   return result;
 }

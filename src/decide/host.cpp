@@ -40,8 +40,8 @@ Effort ApiHost::effort(const Workload& call) {
   Workload tried = call;
   for (const bool batch : {false, true}) {
     for (const bool caches : {false, true}) {
-      if ((batch && !(allows_batch_ && price_.batch)) || (caches && !price_.offers_cache(batch)))
-        continue;
+      if (batch && !(question_.allows_batch && price_.batch)) continue;
+      if (caches && !(question_.allows_cache && price_.offers_cache(batch))) continue;
       tried.batch = batch;
       tried.caches = caches;
       const Money bill = quote(price_, tried).per_request.total();
@@ -61,24 +61,42 @@ Scenario running(Scenario scenario, const Usage& call) {
 std::optional<Obstacle> OwnHost::obstacle(const Usage& call) {
   const Scenario run = running(scenario_, call);
   return run.is_hypothetical() ? past(CallLimit{run.length(), run.model->context->tokens})
-                               : obstacle_to(run);
+                               : lack_of_memory(run);
 }
 
-std::optional<Obstacle> OwnHost::obstacle_to(const Scenario& run) const {
+std::optional<Obstacle> OwnHost::lack_of_memory(const Scenario& run) const {
   const MemoryUse memory = estimate_memory(run, Detail::totals);
   const Bytes total = memory.total();
   const Bytes limit = std::min(*memory.capacity, budgets_.memory.value_or(*memory.capacity));
-  if (total > limit) {
-    return Obstacle{fmt::format("needs more than the {}'s {}",
-                                limit < *memory.capacity ? "budget" : "GPU", readable(limit)),
-                    total.as_double() / limit.as_double()};
-  }
+  if (total <= limit) return std::nullopt;
+  return Obstacle{fmt::format("needs more than the {}'s {}",
+                              limit < *memory.capacity ? "budget" : "GPU", readable(limit)),
+                  total.as_double() / limit.as_double()};
+}
+
+std::optional<Obstacle> OwnHost::lateness(const Plan& pass) const {
   if (!budgets_.ttft_seconds && !budgets_.tpot_seconds) return std::nullopt;
-  const std::optional<Latency> latency = estimate_latency(run);
-  if (!latency || !latency->first_token) return Obstacle{"its latency is not known", 1};
+  double reading = 0;
+  double each_token = 0;
+  for (const auto& [call, thousandths] : pass.calls) {
+    const std::optional<Latency> latency = estimate_latency(running(scenario_, longest_call(call)));
+    if (!latency || !latency->first_token) return Obstacle{"its latency is not known", 1};
+    reading += latency->first_token->seconds() * static_cast<double>(ceil_div(thousandths, 1000));
+    each_token = std::max(each_token, latency->per_token.seconds());
+  }
+  return slowness(reading + pass.written_first.as_double() * each_token, each_token);
+}
+
+bool OwnHost::meets_budgets(const Scenario& run) const {
+  const Latency latency = *estimate_latency(run);
+  return !lack_of_memory(run) &&
+         !slowness(latency.first_token->seconds(), latency.per_token.seconds());
+}
+
+std::optional<Obstacle> OwnHost::slowness(double first_token, double each_token) const {
   for (const auto& [what, seconds, budget] :
-       {std::tuple{"the first token", latency->first_token->seconds(), budgets_.ttft_seconds},
-        {"a token", latency->per_token.seconds(), budgets_.tpot_seconds}}) {
+       {std::tuple{"the first token", first_token, budgets_.ttft_seconds},
+        {"a token", each_token, budgets_.tpot_seconds}}) {
     if (budget && seconds > *budget)
       return Obstacle{fmt::format("{} takes {}, over the budget", what, readable_seconds(seconds)),
                       seconds / *budget};
@@ -98,7 +116,7 @@ Effort OwnHost::effort(const Workload& call) {
       Scenario tried = run;
       run.batch = std::max<Count>(1, largest_where(run.batch, [&](Count batch) {
                                     tried.batch = batch;
-                                    return !obstacle_to(tried);
+                                    return meets_budgets(tried);
                                   }));
     }
     const Latency loaded = *estimate_latency(run);

@@ -49,8 +49,8 @@ Tokens scaled_length(Tokens length, double scale) {
 
 Evaluator::Evaluator(const Question& question) : question_(question) {
   for (std::size_t api = 0; api < question.apis.size(); ++api) {
-    places_.push_back({std::make_unique<ApiHost>(question.apis[api], question.allows_batch), api,
-                       Strategy::full, true});
+    places_.push_back(
+        {std::make_unique<ApiHost>(question.apis[api], question), api, Strategy::full, true});
   }
   if (!question.self_hosted) return;
   const auto own_host = [&](AttentionKind attention) {
@@ -90,7 +90,8 @@ Chunking Evaluator::choose_chunking(Place& place, Tokens longest) {
           call.output = std::max(question_.longest_output, tried.summary);
           return !place.host->obstacle(longest_call(call));
         });
-    place.largest_chunk = Tokens(std::max<Count>(steps, 1) * kChunkStep);
+    // Where no size works, a tiny one would only look like a near miss.
+    place.largest_chunk = Tokens(steps > 0 ? steps * kChunkStep : kUsualChunk);
   }
   // Where the input itself works, chunking is only there to compare with, at its usual size.
   const Tokens largest = *place.largest_chunk;
@@ -145,6 +146,9 @@ Option Evaluator::evaluate(Place& place, Strategy strategy, const Lengths& lengt
   at_longest.output = question_.longest_output;
   option.longest_call = plan_of(option, at_longest, lengths.longest).longest();
   option.obstacle = place.host->obstacle(option.longest_call);
+  at_longest.passes = 1;
+  if (!option.obstacle)
+    option.obstacle = place.host->lateness(plan_of(option, at_longest, lengths.longest));
   option.run = place.host->run_of(option.longest_call);
   if (option.run) {
     option.memory = estimate_memory(*option.run, Detail::totals).total();

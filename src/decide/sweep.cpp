@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "attncost/core/error.hpp"
 #include "attncost/decide/check.hpp"
 #include "attncost/decide/limits.hpp"
 #include "attncost/decide/recommend.hpp"
@@ -18,9 +19,9 @@ Datum word(std::string_view text) { return InputValue(std::string(text)); }
 
 class Point {
  public:
-  Point(const Deployment& deployment, const std::optional<Question>& question)
+  Point(const Deployment& deployment, const Question* question)
       : deployment_(deployment), measured_(measure(deployment)) {
-    if (!question) return;
+    if (question == nullptr) return;
     const Recommendation result = choose_strategy(*question);
     is_infeasible_ = !result.is_feasible;
     if (result.is_feasible) best_ = result.best();
@@ -95,10 +96,22 @@ class Point {
 
 }  // namespace
 
-void add_results(std::vector<Datum>& row, const std::vector<Result>& columns,
-                 const Deployment& deployment, const std::optional<Question>& question) {
-  Point point(deployment, question);
-  for (const Result column : columns) row.push_back(point.at(column));
+void work_out(std::span<SweepPoint> points, const std::vector<Result>& columns) {
+  for (auto& [row, deployment, question, fault] : points) {
+    const std::size_t settings = row.size();
+    try {
+      if (fault.empty()) {
+        Point point(*deployment, question.get());
+        for (const Result column : columns) row.push_back(point.at(column));
+        continue;
+      }
+    } catch (const InputError& error) {
+      fault = error.what();
+    }
+    row.resize(settings);
+    row.resize(settings + columns.size() - 1);
+    row.push_back(word(fault));
+  }
 }
 
 }  // namespace attncost

@@ -1,6 +1,7 @@
 #include "attncost/load/deployment.hpp"
 
 #include "attncost/core/error.hpp"
+#include "attncost/core/wording.hpp"
 #include "attncost/load/budgets.hpp"
 #include "attncost/load/workload.hpp"
 
@@ -8,10 +9,12 @@ namespace attncost {
 
 void read_longest_and_budgets(Settings& settings, const Traffic* traffic, Deployment& deployment) {
   const Workload& request = deployment.request;
-  deployment.longest =
-      settings.tokens("max-tokens", request.prompt.value())
-          .value_or(
-              std::max(request.prompt, traffic != nullptr ? traffic->inputs.longest() : Tokens()));
+  const Tokens given = settings.tokens("max-tokens", 1).value_or(request.prompt);
+  if (given < request.prompt)
+    settings.fail("max-tokens", fmt::format("is less than the average input, {}; raise it",
+                                            readable(request.prompt)));
+  deployment.longest_is_logged = traffic != nullptr && traffic->inputs.longest() >= given;
+  deployment.longest = deployment.longest_is_logged ? traffic->inputs.longest() : given;
   // With the longest input, it makes up the log's longest request.
   const bool is_the_logs = traffic != nullptr && request.output == traffic->outputs.mean();
   deployment.longest_output =

@@ -77,7 +77,7 @@ Question load_question(Settings& settings, const PriceBook& book,
   for (const Price& api : question.apis) models.push_back(api.name);
   if (!question.apis.empty()) {
     question.allows_batch = settings.flag("batch-api");
-    settings.flag("cache");  // it is used wherever it saves, so saying so changes nothing
+    question.allows_cache = !settings.has("cache") || settings.flag("cache");
   }
   if (question.self_hosted) {
     read_self_hosting(settings, question);

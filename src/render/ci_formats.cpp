@@ -12,16 +12,21 @@
 namespace attncost {
 namespace {
 
-// GitHub refuses a comment of more than 65,536 characters.
-constexpr std::size_t kMostRows = 100;
-
-template <class Item>
-std::string cut_short(std::vector<Item>& items) {
-  if (items.size() <= kMostRows) return "";
-  std::string note =
-      fmt::format("\n{} more are in the JSON output.\n", grouped(items.size() - kMostRows));
-  items.resize(kMostRows);
-  return note;
+// GitHub refuses a comment of more than 65,536 characters, and ours has four lists.
+std::string cut_short(std::string lines, Count heading_lines) {
+  constexpr Count kMostRows = 100;
+  constexpr std::size_t kMostBytes = 15'000;
+  std::size_t kept = 0;
+  for (Count line = 0; line < heading_lines + kMostRows; ++line) {
+    const std::size_t end = lines.find('\n', kept);
+    if (end >= kMostBytes) break;
+    kept = end + 1;
+  }
+  const auto left_out = std::ranges::count(std::string_view(lines).substr(kept), '\n');
+  lines.resize(kept);
+  return left_out == 0
+             ? lines
+             : fmt::format("{}\n{} more are in the JSON output.\n", lines, grouped(left_out));
 }
 
 // Those that failed come first, so that they are never the ones left out.
@@ -49,14 +54,10 @@ Table scenarios_table(const Report& report) {
   return table;
 }
 
-std::string short_table(Table table) {
-  const std::string note = cut_short(table.rows);
-  return markdown_table(table) + note;
-}
+std::string short_table(const Table& table) { return cut_short(markdown_table(table), 2); }
 
-std::string short_list(std::vector<Labelled> facts) {
-  const std::string note = cut_short(facts);
-  return markdown_list(facts) + note;
+std::string short_list(const std::vector<Labelled>& facts) {
+  return cut_short(markdown_list(facts), 0);
 }
 
 std::string scenario_title(const Report& part) {

@@ -5,13 +5,17 @@
 
 #include <fmt/format.h>
 
+#include <unordered_set>
+
 #include "attncost/core/wording.hpp"
 #include "attncost/decide/changes.hpp"
 
 namespace attncost {
 namespace {
 
-std::string confidence_mark(const Check& check, const Gate& gate) {
+std::string remark_on(const Check& check, const Gate& gate) {
+  if (check.billed_batch && (gate.figure == Figure::per_request || gate.figure == Figure::monthly))
+    return fmt::format(" (at batch {})", *check.billed_batch);
   const bool is_latency = gate.figure == Figure::ttft || gate.figure == Figure::tpot;
   const bool is_assumed =
       is_latency ? check.latency_confidence == Confidence::assumed
@@ -99,7 +103,7 @@ Table gates_table(const Check& check) {
                                                     : readable(amount);
     };
     table.rows.push_back({title_of(gate), cell(gate.value), cell(gate.limit),
-                          (gate.passes() ? "ok" : "FAILED") + confidence_mark(check, gate)});
+                          (gate.passes() ? "ok" : "FAILED") + remark_on(check, gate)});
   }
   return table;
 }
@@ -170,7 +174,14 @@ std::vector<Labelled> findings_of(const Report& report) {
 
 Notes notes_of_all(const Report& report) {
   Notes notes;
-  for (const Report& part : report.parts) notes.include(part.notes);
+  // Each of many scenarios can have a note of its own, which Notes would search for one by one.
+  std::unordered_set<std::string_view> seen;
+  for (const Report& part : report.parts) {
+    for (const auto list : {&Notes::warnings, &Notes::assumptions}) {
+      std::ranges::copy_if(part.notes.*list, std::back_inserter(notes.*list),
+                           [&](const std::string& text) { return seen.insert(text).second; });
+    }
+  }
   return notes;
 }
 

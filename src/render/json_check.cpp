@@ -46,6 +46,7 @@ JsonOut cause_json(const Cause& cause) {
 
 void add_check(JsonOut& out, const Check& check) {
   add_figures(out, check.now.figures);
+  if (check.billed_batch) out["cost"]["batch"] = *check.billed_batch;
   out["basis"] = check.now.basis;
   out["passed"] = check.passes();
   out["checks"] = list_of(check.gates, gate_json);

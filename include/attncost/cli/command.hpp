@@ -26,6 +26,7 @@ struct Invocation {
   Format format = Format::text;
   std::optional<std::filesystem::path> output;
   bool explain = false;
+  bool leaves_scenarios_out = false;  // of its file
 };
 
 struct Command {

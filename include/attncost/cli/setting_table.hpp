@@ -45,6 +45,8 @@ struct SettingSpec {
 std::span<const SettingSpec> setting_table();
 const SettingSpec& spec_of(std::string_view name);
 
+// ", since it needs --train", or nothing.
+std::string reason_unused(std::string_view name);
 // A setting that changed nothing is refused: whoever gave it expected it to.
 void refuse_unused(const Settings& settings);
 

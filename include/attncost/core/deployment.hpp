@@ -27,7 +27,8 @@ struct Deployment {
   std::vector<Price> apis;
   Workload request;  // at the average length
   Tokens longest;
-  Tokens longest_output;             // of the request with the longest input
+  Tokens longest_output;  // of the request with the longest input
+  bool longest_is_logged = false;
   std::optional<LoggedBill> logged;  // stands in for the request's bill
   bool keeps_batch = false;          // else as many sequences run as fit
   double utilization = 1;

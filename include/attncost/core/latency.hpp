@@ -27,6 +27,8 @@ struct Latency {
   double tokens_per_second;    // output tokens, likewise
 };
 
+bool runs_wholly_on_gpus(const Scenario& scenario);
+
 // Empty for training, and where the hardware's rates are not known.
 std::optional<Latency> estimate_latency(const Scenario& scenario);
 

@@ -39,6 +39,7 @@ struct Question : Deployment {
   std::vector<LengthHistogram::Bucket> lengths;  // a log's, if there is one
   Task task = Task::whole;
   bool allows_batch = false;
+  bool allows_cache = true;
   bool allows_flash = true;
 
   std::optional<Tokens> chunk_size;

@@ -37,8 +37,9 @@ struct Plan {
     Count thousandths = 1000;  // how often it is made; a share where only some questions need it
   };
   std::vector<Calls> calls;
-  Tokens embedded;  // for each request
-  Bytes index;      // for each document
+  Tokens embedded;       // for each request
+  Bytes index;           // for each document
+  Tokens written_first;  // by earlier calls, one after another, before a pass's last call can start
 
   [[nodiscard]] Usage longest() const;
   [[nodiscard]] double count() const;

@@ -10,9 +10,10 @@ namespace attncost {
 // Kept by the year, which 365 days and 12 months both fill exactly.
 struct Volume {
   Count requests_a_year;
+  bool is_daily = false;  // as the user gave it
 
   static Volume monthly(Count requests) { return {checked_product<Count>(requests, 12)}; }
-  static Volume daily(Count requests) { return {checked_product<Count>(requests, 365)}; }
+  static Volume daily(Count requests) { return {checked_product<Count>(requests, 365), true}; }
   [[nodiscard]] double a_month() const { return static_cast<double>(requests_a_year) / 12; }
   [[nodiscard]] double a_second() const {
     return static_cast<double>(requests_a_year) / (365.0 * 24 * 3600);

@@ -47,6 +47,7 @@ struct Check {
   Snapshot now;
   Confidence memory_confidence;
   Confidence latency_confidence;
+  std::optional<Count> billed_batch;
   std::vector<Gate> gates;
   std::optional<Figures> before;
   std::vector<Cause> causes;
@@ -59,6 +60,8 @@ struct Growth {
   Figures before;
   double share;
 };
+
+Check ungated(const Measurement& measured);
 
 // The gates, without what would pass them.
 std::vector<Gate> gates_of(const Deployment& deployment, const Measurement& measured,

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "attncost/core/provenance.hpp"
 #include "attncost/decide/check.hpp"
 
 namespace attncost {
@@ -17,7 +18,7 @@ struct Yardstick {
 // A gate that cannot pass by accident: it is refused if it would compare nothing. `described` has
 // the scenario's inputs and basis.
 Check check_scenario(const Deployment& deployment, const std::string& name, Snapshot described,
-                     const Yardstick& yardstick);
+                     const Yardstick& yardstick, Notes& notes);
 
 // The figures alone, for a baseline.
 Check record_scenario(const Deployment& deployment, Snapshot described);

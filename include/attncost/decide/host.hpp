@@ -5,8 +5,8 @@
 #include <string>
 #include <tuple>
 
-#include "attncost/core/deployment.hpp"
 #include "attncost/core/latency.hpp"
+#include "attncost/core/question.hpp"
 
 namespace attncost {
 
@@ -35,6 +35,8 @@ class Host {
  public:
   virtual ~Host() = default;
   [[nodiscard]] virtual std::optional<Obstacle> obstacle(const Usage& call) = 0;
+  // Whether the answer to one pass would come later or slower than a budget allows.
+  [[nodiscard]] virtual std::optional<Obstacle> lateness(const Plan& pass) const = 0;
   [[nodiscard]] virtual Effort effort(const Workload& call) = 0;
   // What the user's GPUs would run for one call, at the user's batch or else alone.
   [[nodiscard]] virtual std::optional<Scenario> run_of(const Usage& call) const = 0;
@@ -42,8 +44,11 @@ class Host {
 
 class ApiHost : public Host {
  public:
-  ApiHost(const Price& price, bool allows_batch) : price_(price), allows_batch_(allows_batch) {}
+  ApiHost(const Price& price, const Question& question) : price_(price), question_(question) {}
   std::optional<Obstacle> obstacle(const Usage& call) override;
+  [[nodiscard]] std::optional<Obstacle> lateness(const Plan& /*pass*/) const override {
+    return std::nullopt;
+  }
   // With whichever discounts make it cheapest.
   Effort effort(const Workload& call) override;
   [[nodiscard]] std::optional<Scenario> run_of(const Usage& /*call*/) const override {
@@ -52,7 +57,7 @@ class ApiHost : public Host {
 
  private:
   const Price& price_;
-  bool allows_batch_;
+  const Question& question_;
 };
 
 class OwnHost : public Host {
@@ -63,12 +68,15 @@ class OwnHost : public Host {
   std::optional<Obstacle> obstacle(const Usage& call) override;
   Effort effort(const Workload& call) override;
 
+  [[nodiscard]] std::optional<Obstacle> lateness(const Plan& pass) const override;
   [[nodiscard]] std::optional<Scenario> run_of(const Usage& call) const override {
     return running(scenario_, call);
   }
 
  private:
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Scenario& run) const;
+  [[nodiscard]] std::optional<Obstacle> lack_of_memory(const Scenario& run) const;
+  [[nodiscard]] std::optional<Obstacle> slowness(double first_token, double each_token) const;
+  [[nodiscard]] bool meets_budgets(const Scenario& run) const;
 
   Scenario scenario_;
   Budgets budgets_;

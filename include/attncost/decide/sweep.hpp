@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -31,8 +33,15 @@ enum class Result : std::uint8_t {
 
 using Datum = std::variant<std::monostate, InputValue, Amount>;
 
-// One point's results, in the order of `columns`. `question` is needed for those of a strategy.
-void add_results(std::vector<Datum>& row, const std::vector<Result>& columns,
-                 const Deployment& deployment, const std::optional<Question>& question);
+// A point that has been loaded, and needs nothing more from outside.
+struct SweepPoint {
+  std::vector<Datum> row;  // its settings, and then its results
+  std::optional<Deployment> deployment;
+  std::unique_ptr<Question> question;  // for the columns of a strategy
+  std::string fault;                   // why it has no results
+};
+
+// Adds each point's results to its row, in the order of `columns`, whose last is the note.
+void work_out(std::span<SweepPoint> points, const std::vector<Result>& columns);
 
 }  // namespace attncost
