@@ -63,13 +63,13 @@ class Shape {
     return changed;
   }
   [[nodiscard]] Wide elements() const {
-    Wide product = 1;
-    for (const Factor& factor : factors()) product = checked_product<Wide>(product, factor.value);
-    return product;
+    // A product of two cannot overflow, and a walk calls this for every tensor.
+    return checked_product(Wide{factors_[0].value} * factors_[1].value,
+                           Wide{factors_[2].value} * factors_[3].value);
   }
 
  private:
-  std::array<Factor, 4> factors_{};
+  std::array<Factor, 4> factors_{{{"", 1}, {"", 1}, {"", 1}, {"", 1}}};
   std::size_t size_ = 0;
 };
 
@@ -84,7 +84,10 @@ struct Term {
   bool is_gradient = false;  // of the tensor that `name` names
   Factor copies{"layers", 1};
 
-  [[nodiscard]] Bytes bytes() const { return dtype.bytes(shape.elements()) * copies.value; }
+  [[nodiscard]] Bytes bytes() const {
+    const Bytes one = dtype.bytes(shape.elements());
+    return copies.value == 1 ? one : one * copies.value;
+  }
 };
 
 // A size that was measured or calibrated, with no factors behind it.

@@ -32,6 +32,10 @@ void Arena::release(const Slot& slot) {
   if (slot.bytes > 0) live_.erase(std::ranges::find(live_, slot.offset, &Slot::offset));
 }
 
+void Arena::restore(const Slot& slot) {
+  live_.insert(std::ranges::lower_bound(live_, slot.offset, {}, &Slot::offset), slot);
+}
+
 std::vector<Term> Arena::terms(Confidence confidence) const {
   std::vector<Term> terms;
   for (const Slot& slot : at_longest_)

@@ -10,9 +10,17 @@ namespace {
 
 using Slot = Arena::Slot;
 
+struct Reader {
+  std::size_t layer = 0;
+  const Mixer* mixer = nullptr;
+
+  bool operator==(const Reader&) const = default;
+};
+
 // Inputs that the attention layers of one cache share, each freed after its last reader.
 struct CacheInputs {
-  Count readers = 0;
+  std::optional<std::size_t> first_layer;
+  Reader last;
   Slot key_indices;
   Slot value_indices;
   Slot mask;
@@ -46,12 +54,44 @@ class Graph {
     const Slot output_ids = rows("output positions", 1);
     stream_ = rows("residual stream", model_.hidden);
     arena_.release(ids);
-    for (std::size_t at = 0; at < layers_.size(); ++at)
+    for (std::size_t& at = running_.layer; at < layers_.size(); ++at) {
+      if (at + 1 < layers_.size() && !changes_inputs(at)) {
+        run_or_repeat(*layers_[at]);
+        continue;
+      }
       run_layer(*layers_[at], at + 1 == layers_.size() ? &output_ids : nullptr);
+      known_moves_.clear();
+    }
     if (shard_.has_head) rows("logits", model_.vocabulary, Kind::logits);
   }
 
  private:
+  // Between layers only the inputs and the stream are alive. So until an input changes, a layer
+  // that finds the stream where an equal one found it does all that that one did.
+  struct Move {
+    const LayerGroup* group;
+    Wide from;
+    Slot to;
+  };
+
+  [[nodiscard]] bool changes_inputs(std::size_t layer) const {
+    return std::ranges::any_of(std::array{&full_, &windowed_}, [&](const CacheInputs* inputs) {
+      return inputs->first_layer == layer || inputs->last.layer == layer;
+    });
+  }
+
+  void run_or_repeat(const LayerGroup& group) {
+    const Wide from = stream_.offset;
+    const auto known = std::ranges::find_if(
+        known_moves_, [&](const Move& move) { return move.group == &group && move.from == from; });
+    if (known != known_moves_.end()) {
+      arena_.release(std::exchange(stream_, known->to));
+      return arena_.restore(stream_);
+    }
+    run_layer(group, nullptr);
+    known_moves_.push_back({&group, from, stream_});
+  }
+
   Slot rows(const char* name, Wide width, Kind kind = Kind::activations) {
     return arena_.take(name, checked_product<Wide>(width, Wide{4} * cells_.micro_batch), kind);
   }
@@ -69,14 +109,16 @@ class Graph {
   }
 
   void reserve_inputs() {
-    for (const LayerGroup* group : layers_) {
-      for (const Mixer& mixer : group->mixers) {
+    for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
+      for (const Mixer& mixer : layers_[layer]->mixers) {
         const auto heads = heads_of(mixer);
         if (!heads) continue;
-        if (rotations_left_++ == 0)
+        if (last_rotation_.mixer == nullptr)
           positions_ = rows("positions", model_.style.ggml.rotates_positions ? 1 : 0);
         CacheInputs& inputs = inputs_of(heads->reach);
-        if (inputs.readers++ > 0) continue;
+        inputs.last = last_rotation_ = {layer, &mixer};
+        if (inputs.first_layer) continue;
+        inputs.first_layer = layer;
         inputs.key_indices = rows("cache indices", 2);
         if (const auto* attention = std::get_if<Attention>(&mixer)) {
           // Without Flash, V is stored transposed, with an index for every value.
@@ -92,7 +134,7 @@ class Graph {
   Slot attend(Slot query, const Heads& heads, Count value_dim) {
     CacheInputs& inputs = inputs_of(heads.reach);
     const Count keys = cells_.of(heads.reach);
-    const bool is_last = --inputs.readers == 0;
+    const bool is_last = running_ == inputs.last;
     if (is_last) {
       arena_.release(inputs.key_indices);
       arena_.release(inputs.value_indices);
@@ -109,7 +151,7 @@ class Graph {
   }
 
   void use_positions() {
-    if (--rotations_left_ == 0) arena_.release(positions_);
+    if (running_ == last_rotation_) arena_.release(positions_);
   }
 
   Slot run_attention(const Attention& attention, const LayerGroup& group, Slot input) {
@@ -290,6 +332,7 @@ class Graph {
 
   void run_layer(const LayerGroup& group, const Slot* output_ids) {
     for (const Mixer& mixer : group.mixers) {
+      running_.mixer = &mixer;
       const Slot input = rows("norm output", model_.hidden);
       Slot output = match(
           mixer, [&](const Attention& attention) { return run_attention(attention, group, input); },
@@ -319,7 +362,9 @@ class Graph {
   CacheInputs full_;
   CacheInputs windowed_;
   Slot positions_;
-  Count rotations_left_ = 0;
+  Reader last_rotation_;
+  Reader running_;
+  std::vector<Move> known_moves_;
   Slot stream_;
 };
 

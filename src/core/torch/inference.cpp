@@ -79,6 +79,13 @@ Bytes walk_inference(Ops& ops, const Scenario& scenario, const Shard& shard) {
 
     Embedded embedded = embed(pass, table);
     for (std::size_t at = 0; at < plan.size(); ++at) {
+      // A run of layers leaves only its cache behind, unless autocast keeps copies of its weights.
+      if (plan[at].stands_in && !scenario.precision.autocast) {
+        ops.ledger.mute();
+        if (dynamic) caches[at].fill(pass, *plan[at].group, step, plan[at].count);
+        ops.ledger.unmute();
+        continue;
+      }
       walk_planned(ops.ledger, plan[at], [&] {
         embedded.hidden =
             run_layer(pass, *plan[at].group, embedded.hidden, dynamic ? &caches[at] : nullptr);

@@ -29,7 +29,7 @@ Storage Ledger::allocate(const Term& term) {
   const Kind kind = term.kind;
   const Wide bytes = term.bytes().value();
   confidence_[kind] = std::max(confidence_[kind], term.confidence);
-  entries_.push_back({term, bytes});
+  entries_.emplace_back(term, bytes);
   grow(kind, bytes);
   return {this, static_cast<std::uint32_t>(entries_.size() - 1)};
 }

@@ -32,8 +32,9 @@ NodeId Tape::record(const Term& output, const Backward& backward) {
 }
 
 NodeId Tape::leaf(const Term& value) {
-  nodes_.push_back({value, Backward().inputs, {}, 0});
-  nodes_.back().gradient_term.is_gradient = true;
+  constexpr std::size_t kUsualNodes = 1024;
+  nodes_.reserve(kUsualNodes);
+  nodes_.emplace_back(value).gradient_term.is_gradient = true;
   return static_cast<NodeId>(nodes_.size() - 1);
 }
 
@@ -78,6 +79,7 @@ Storage Tape::gradient_for(const Node& node, std::size_t slot, std::vector<Stora
   const Input input = node.inputs[slot];
   if (input.flow == Flow::saved) return node.saved[slot];
   const Term& wanted = nodes_[input.node].gradient_term;
+  if (input.flow == Flow::computed) return ledger_.allocate(wanted);
   const bool fits_as_is = same_size(node.gradient_term, wanted);
   if (input.flow == Flow::gathered || input.flow == Flow::sliced ||
       (input.flow == Flow::through && fits_as_is)) {
@@ -92,7 +94,7 @@ Storage Tape::gradient_for(const Node& node, std::size_t slot, std::vector<Stora
 void Tape::run(Node& node) {
   if (node.parts > 0) {
     node.gradient = ledger_.allocate(node.gradient_term);
-    node.saved = {};
+    for (Storage& saved : node.saved) saved.reset();
   }
   if (!node.gradient) return;
   if (node.gradient_term.kind == Kind::gradients && keeps_weight_gradients) {
@@ -113,8 +115,8 @@ void Tape::run(Node& node) {
         gradients[slot] = gradient_for(node, slot, scratch);
     }
   }
-  node.gradient = {};
-  node.saved = {};
+  node.gradient.reset();
+  for (Storage& saved : node.saved) saved.reset();
 
   for (std::size_t slot = 0; slot < gradients.size(); ++slot) {
     const Input input = node.inputs[slot];

@@ -21,6 +21,8 @@ class Arena {
 
   Slot take(const char* name, Wide bytes, Kind kind = Kind::activations);
   void release(const Slot& slot);
+  // Takes a slot again where it lay before.
+  void restore(const Slot& slot);
 
   // The tensors alive when the buffer last grew, and the gaps between them.
   [[nodiscard]] std::vector<Term> terms(Confidence confidence) const;

@@ -26,6 +26,8 @@ class Storage {
   }
   ~Storage();
 
+  void reset() { const Storage released = std::move(*this); }
+
   explicit operator bool() const { return ledger_ != nullptr; }
   [[nodiscard]] const Term& term() const;
   [[nodiscard]] bool is_shared() const;
@@ -35,7 +37,7 @@ class Storage {
   Storage(Ledger* ledger, std::uint32_t id) : ledger_(ledger), id_(id) {}
 
   Ledger* ledger_ = nullptr;
-  std::uint32_t id_ = 0;
+  std::uint32_t id_ = std::numeric_limits<std::uint32_t>::max();
 };
 
 // Records when each tensor is born and freed, and so where the high-water marks fall.
@@ -70,6 +72,8 @@ class Ledger {
   using Tick = std::uint32_t;  // the number of allocations so far
 
   struct Entry {
+    Entry(const Term& of, Wide size) : term(of), bytes(size) {}
+
     Term term;
     Wide bytes;
     std::int32_t references = 1;

@@ -87,11 +87,13 @@ class Tape {
 
  private:
   struct Node {
+    explicit Node(const Term& value) : gradient_term(value) {}
+
     Term gradient_term;
-    std::array<Input, 3> inputs;
+    std::array<Input, 3> inputs = Backward().inputs;
     std::array<Storage, 6> saved;
-    int temporaries;
-    const char* temporary_name;
+    int temporaries = 0;
+    const char* temporary_name = nullptr;
     Storage gradient;
     std::size_t parts = 0;  // gathered gradients, which wait in `saved`
     bool saves_inputs = false;
