@@ -26,6 +26,11 @@ install(CODE [[
 install(FILES ${generated}/_attncost DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder}")
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The notices of the libraries that are built into the program, from the system that built it.
+foreach(package libcli11-dev libcsv-dev libfmt-dev libhwy-dev nlohmann-json3-dev rapidjson-dev)
+  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  install(FILES ${notice} RENAME ${package}.txt DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices OPTIONAL)
+endforeach()
 
 # An installed library may not name this machine's paths, nor depend on its user's build type.
 get_target_property(built_with attncost_lib INTERFACE_LINK_LIBRARIES)

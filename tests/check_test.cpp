@@ -140,6 +140,78 @@ TEST_CASE("an input is never the output, and a signal leaves no draft") {
             .out == "124\n");
 }
 
+TEST_CASE("neither a baseline nor a checkpoint's file is ever the output") {
+  const Repository repository;
+  repository.write("base.json", repository.json("check --record").dump());
+  repository.refuses("check --baseline base.json --output base.json", {"one of the inputs"});
+  repository.write("own/config.json", R"({"model_type": "gpt2"})");
+  repository.refuses("estimate --model own --tokens 9 --output own/config.json",
+                     {"one of the inputs"});
+  CHECK(repository.run("estimate --model own --tokens 9 --output own/size.json").status == 0);
+}
+
+TEST_CASE("a Markdown review of many scenarios needs few open files") {
+  Repository repository;
+  for (int number = 0; number < 40; ++number)
+    repository.set(fmt::format("/scenarios/s{}", number), kTwoScenarios["scenarios"]["on-prem"]);
+  CHECK(repository.shell("ulimit -n 32 && attncost report --output review.md").status == 0);
+  CHECK(repository.shell("ls -A | grep -c tmp").out == "0\n");
+}
+
+TEST_CASE("a comment stays within GitHub's limit, however long the names") {
+  Repository repository;
+  for (int number = 0; number < 150; ++number)
+    repository.set(fmt::format("/scenarios/{:_>400}", number),
+                   {{"api", "gpt-4o"}, {"tokens", 999}, {"max-request-usd", 0}});
+  const std::string comment = repository.run("check --format markdown").out;
+  CHECK(comment.size() < 65'536);
+  CHECK(comment.find("more are in the JSON output") != std::string::npos);
+}
+
+TEST_CASE("the longest input is the longer of the log's and max-tokens") {
+  const Sandbox sandbox;
+  sandbox.write("long.csv", "input_tokens,output_tokens\n100,10\n100,10\n200000,10\n");
+  sandbox.write("short.csv", "input_tokens,output_tokens\n100,10\n");
+  const Value own = sandbox.json(
+      "check --trace long.csv --model llama3.1-8b --engine vllm --gpu h100 --max-tokens 100k", 1);
+  CHECK(first_failure(own)["would_pass"] == Value{{"longest-logged-input", 131'062}});
+  CHECK(sandbox.json("recommend --trace long.csv --api gpt-4o --max-tokens 100k")["recommendation"]
+                                                                                 ["strategy"] ==
+        "chunking");
+  CHECK(sandbox.run("check --trace short.csv --api gpt-4o --max-tokens 200k --max-request-usd 1")
+            .status == 1);
+}
+
+TEST_CASE("a failure is put in the user's own terms") {
+  const Sandbox sandbox;
+  const Value daily =
+      sandbox.json("check --api gpt-4o --tokens 4k --requests-per-day 1k --max-monthly-usd 73", 1);
+  CHECK(first_failure(daily)["would_pass"]["requests-per-day"] == 240);
+  sandbox.refuses(
+      "check --model llama3.1-8b --engine llama.cpp --gpu h100 --gpu-layers 9 --tokens 9 "
+      "--max-tpot 1s",
+      {"every layer"});
+  const std::string rent =
+      "check --model llama3.1-8b --engine vllm --gpu h100 --tokens 2k --requests-per-month 2m";
+  CHECK(sandbox.json(rent)["cost"]["batch"] == 64);
+  CHECK_FALSE(sandbox.json(rent + " --batch 8")["cost"].contains("batch"));
+}
+
+TEST_CASE("what could not be checked is said") {
+  Repository repository;
+  repository.write("base.json", repository.json("check --record").dump());
+  repository.set("/defaults/lora-rank", 16);
+  repository.set("/scenarios/new", kTwoScenarios["scenarios"]["contracts"]);
+  repository.set("/scenarios/on-prem/api", "gpt-4o");
+  const std::string text =
+      repository.run("check --baseline base.json --max-increase 10% --format github").out;
+  for (const char* warning :
+       {"The default lora-rank has no effect", "Growth is not checked for new",
+        "on-prem: monthly_usd, which only the baseline has"})
+    CHECK(text.find(warning) != std::string::npos);
+  CHECK(repository.run("check --scenario new").out.find("default") == std::string::npos);
+}
+
 TEST_CASE("dollars are the dearest API's, or else the rent of whole GPUs") {
   const Sandbox sandbox;
   CHECK(

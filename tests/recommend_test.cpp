@@ -40,6 +40,28 @@ TEST_CASE("the task decides what may be dropped, and only for a material saving"
         "full");
 }
 
+TEST_CASE("Self-Route's routed passes share the cache, and caching can be ruled out") {
+  const auto monthly = [](const std::string& flags, const std::string& strategy) {
+    return option_of(advice("--api claude-sonnet-4-6 " + kContracts + flags),
+                     strategy)["monthly_usd"]
+        .get<double>();
+  };
+  const double rag = monthly("", "rag");
+  CHECK(relative_error(monthly("--route-share 100%", "self-route"), rag + 22'695) < 1e-12);
+  CHECK(monthly("--route-share 0", "self-route") == rag);
+  CHECK(monthly("--cache=false", "full") == 44'550);
+  CHECK(relative_error(monthly("--cache=false", "self-route"), rag + 0.43 * 44'550) < 1e-12);
+}
+
+TEST_CASE("the first token of a chunked answer waits for every chunk") {
+  const std::string run =
+      "--model llama3.1-8b --gpu h100 --engine vllm --tokens 47k --output-tokens 500 --max-ttft ";
+  const Value chunked = option_of(advice(run + "1s", 1), "chunking");
+  CHECK(chunked["feasible"] == false);
+  CHECK(chunked["chunk_tokens"] == 8192);
+  CHECK(advice(run + "1s --task lookup")["strategy"] == "rag");
+}
+
 TEST_CASE("it is the longest input that must fit the window") {
   CHECK(advice("--api gpt-4o --tokens 47k")["strategy"] == "full");
   CHECK(advice("--api gpt-4o --tokens 47k --max-tokens 200k")["strategy"] == "chunking");

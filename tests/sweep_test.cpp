@@ -54,6 +54,25 @@ TEST_CASE("an impossible point is a row with its reason, and a sweep of nothing 
   Sandbox().refuses("sweep --model gpt2 --tokens 1 2 --lora-rank 8", {"--train"});
 }
 
+TEST_CASE("each log in a sweep gives its own lengths, and a pipe is read once") {
+  const Sandbox sandbox;
+  sandbox.write("short.csv", "input_tokens,output_tokens\n100,10\n");
+  sandbox.write("long.csv", "input_tokens,output_tokens\n9000,900\n");
+  const std::string sweep = "sweep --model llama3.1-8b --trace ";
+  const Value points = sandbox.json(sweep + "long.csv short.csv")["points"];
+  CHECK(points[1]["total_bytes"] == sandbox.json(sweep + "short.csv")["points"][0]["total_bytes"]);
+
+  const std::string piped = "cat long.csv | attncost sweep --trace - --format csv --api gpt-4o ";
+  CHECK(sandbox.shell(piped + "--requests-per-month 10 20 | cut -d, -f3").out ==
+        "monthly_usd\n0.315\n0.63\n");
+  CHECK(sandbox.shell(piped + "gpt-4o-mini").out.find("save it to a file") != std::string::npos);
+}
+
+TEST_CASE("points come out in order, however many cores work them out") {
+  const Value tokens = column("--model qwen3-8b --train --tokens 1..3000", "tokens");
+  for (int at = 0; at < 3000; ++at) REQUIRE(tokens[at] == at + 1);
+}
+
 TEST_CASE("a long sweep keeps every row, in every format") {
   const Sandbox sandbox;
   const std::string sweep = "attncost sweep --api gpt-4o --tokens 1..2500 ";

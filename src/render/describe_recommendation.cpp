@@ -126,11 +126,7 @@ std::vector<Labelled> facts_of(const Recommendation& recommendation) {
                                             readable(remedy.total))});
   }
   for (const std::string& advice : recommendation.advice) facts.push_back({"Advice", advice});
-  for (const Price& price : recommendation.question.apis) {
-    const std::string source = price_source(price);
-    if (std::ranges::find(facts, source, &Labelled::text) == facts.end())
-      facts.push_back({"Prices", source});
-  }
+  for (const Price& price : recommendation.question.apis) add_price_source(facts, price);
   return facts;
 }
 

@@ -44,8 +44,10 @@ std::string formula_of(const Term& term) {
   return fmt::format("{}", fmt::join(parts, " x "));
 }
 
-std::string price_source(const Price& price) {
-  return fmt::format("{}, from {}", price.date, price.source);
+void add_price_source(std::vector<Labelled>& facts, const Price& price) {
+  const std::string source = fmt::format("{}, from {}", price.date, price.source);
+  if (std::ranges::find(facts, source, &Labelled::text) == facts.end())
+    facts.push_back({"Prices", source});
 }
 
 std::string gpus_phrase(const Gpu& gpu, Count count) {

@@ -7,11 +7,11 @@
 
 #include "attncost/core/wording.hpp"
 #include "attncost/render/describe_check.hpp"
+#include "attncost/render/describe_cost.hpp"
 #include "attncost/render/describe_estimate.hpp"
 #include "attncost/render/describe_recommendation.hpp"
 #include "attncost/render/phrases.hpp"
 #include "attncost/render/review_charts.hpp"
-#include "attncost/render/text_cost.hpp"
 
 namespace attncost {
 namespace {
@@ -200,7 +200,11 @@ class Chapter {
     if (!part_.notes.assumptions.empty())
       blocks_.emplace_back(Document::Bullets{part_.notes.assumptions});
     std::vector<Labelled> sources = advice_;
-    if (part_.cost) sources.push_back({"Prices", price_source(part_.cost->ranked.front().price)});
+    if (part_.cost) add_price_source(sources, part_.cost->ranked.front().price);
+    if (const auto& log = part_.trace_cost) {
+      for (const PricedCalls& calls : log->repriced.empty() ? log->by_model : log->repriced)
+        add_price_source(sources, calls.price);
+    }
     if (part_.estimate && !part_.estimate->scenario.engine->checked_against.empty())
       sources.push_back(
           {"Engine", fmt::format("{}, checked against {}", part_.estimate->scenario.engine->name,

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "attncost/render/describe_check.hpp"
+#include "attncost/render/describe_cost.hpp"
 #include "attncost/render/describe_estimate.hpp"
 #include "attncost/render/describe_recommendation.hpp"
 #include "attncost/render/text_cost.hpp"

@@ -28,11 +28,9 @@ void write_bill(Page& page, const std::string& heading, const Bill& bill) {
 }
 
 void write_price_sources(Page& page, const std::vector<const Price*>& prices) {
-  Notes sources;
-  for (const Price* price : prices) sources.assume(price_source(*price));
-  std::string_view label = "Prices";
-  for (const std::string& source : sources.assumptions)
-    page.labelled(std::exchange(label, ""), source);
+  std::vector<Labelled> sources;
+  for (const Price* price : prices) add_price_source(sources, *price);
+  page.facts(sources);
 }
 
 void write_lengths(Page& page, const Traffic& traffic) {
@@ -57,22 +55,7 @@ void write_calls(Page& page, const char* heading, const std::vector<PricedCalls>
   page.table(rows, "lrrr");
 }
 
-std::string over_time(const std::optional<Money>& monthly, const std::optional<Money>& yearly) {
-  return monthly && yearly
-             ? fmt::format(", {} a month and {} a year", readable(*monthly), readable(*yearly))
-             : "";
-}
-
 }  // namespace
-
-Verdict verdict_of(const Cost& cost) {
-  const ApiCost& best = cost.ranked.front();
-  return {fmt::format("{} {} {} a request{}.", best.price.name,
-                      cost.ranked.size() > 1 ? "is cheapest, at" : "costs",
-                      readable(best.quote.per_request.total()),
-                      over_time(best.quote.monthly, best.quote.yearly)),
-          Tone::strong};
-}
 
 void write_cost(Page& page, const Cost& cost) {
   const ApiCost& best = cost.ranked.front();
@@ -102,18 +85,6 @@ void write_cost(Page& page, const Cost& cost) {
   if (!best.savings.empty()) page.table(savings, "lrrr");
   page.gap();
   write_price_sources(page, prices);
-}
-
-Verdict verdict_of(const TraceCost& cost) {
-  const bool repriced = !cost.repriced.empty();
-  return {fmt::format("The log's {} cost {}{}{}: {} each{}.",
-                      counted(cost.traffic->inputs.count(), "request"), readable(cost.bill.total()),
-                      repriced ? " on " + cost.repriced.front().price.name : "",
-                      repriced && cost.as_logged
-                          ? fmt::format(", against {} as logged", readable(*cost.as_logged))
-                          : "",
-                      readable(cost.per_request), over_time(cost.monthly, cost.yearly)),
-          Tone::strong};
 }
 
 void write_cost(Page& page, const TraceCost& cost) {

@@ -5,9 +5,7 @@
 
 namespace attncost {
 
-Verdict verdict_of(const Cost& cost);
 void write_cost(Page& page, const Cost& cost);
-Verdict verdict_of(const TraceCost& cost);
 void write_cost(Page& page, const TraceCost& cost);
 void write_trace_cache(Page& page, const TraceCache& cache);
 
