@@ -28,7 +28,7 @@ TEST_CASE("buffers match llama.cpp's own log") {
       errors.push_back(relative_error(
           bytes("tensor_peak") - bytes("weights") - bytes("kv_cache") - bytes("recurrent_state"),
           run["buffers"]));
-      CHECK(errors.back() < 0.15);
+      CHECK(errors.back() < 0.02);
     }
   }
   CHECK(median(errors) < 0.001);

@@ -39,6 +39,7 @@ struct GgmlStyle {
   bool rotates_positions = true;
   bool stream_first_after_mixer = false;  // x + block(x), and not block(x) + x
   bool stream_first_after_mlp = false;
+  bool picks_after_stack = false;  // the rows whose logits are wanted; else in the last layer
 };
 
 // How a family's code in transformers is written. None of it changes the mathematics, and all of

@@ -33,7 +33,8 @@ void Arena::release(const Slot& slot) {
 }
 
 void Arena::restore(const Slot& slot) {
-  live_.insert(std::ranges::lower_bound(live_, slot.offset, {}, &Slot::offset), slot);
+  if (slot.bytes > 0)
+    live_.insert(std::ranges::lower_bound(live_, slot.offset, {}, &Slot::offset), slot);
 }
 
 std::vector<Term> Arena::terms(Confidence confidence) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "attncost/core/llamacpp/recurrent.hpp"
 #include "attncost/core/overloaded.hpp"
 
 namespace attncost::llamacpp {
@@ -21,6 +22,8 @@ struct Reader {
 struct CacheInputs {
   std::optional<std::size_t> first_layer;
   Reader last;
+  Slot key_rotation;
+  Slot value_rotation;
   Slot key_indices;
   Slot value_indices;
   Slot mask;
@@ -31,10 +34,13 @@ bool has_projection(const LayerGroup& group, Projection projection) {
   return std::ranges::find(group.weights, projection, &Weight::projection) != group.weights.end();
 }
 
-class Graph {
+// A quantized cache holds rotated values, so Q, K, V and the output each get a product more.
+constexpr Count kRotationSize = 64;
+
+class Graph : Tensors {
  public:
   Graph(Arena& arena, const Scenario& scenario, const Shard& shard, const Cells& cells)
-      : arena_(arena),
+      : Tensors(arena, cells.micro_batch, scenario.batch),
         scenario_(scenario),
         model_(*scenario.model),
         shard_(shard),
@@ -50,28 +56,33 @@ class Graph {
   void reserve() {
     const Slot ids = rows("token ids", 1);
     rows("embeddings, if given in place of ids", model_.hidden);
+    if (model_.has_recurrent_layers()) with_state("rows of the state", 1);
     reserve_inputs();
     const Slot output_ids = rows("output positions", 1);
     stream_ = rows("residual stream", model_.hidden);
     arena_.release(ids);
+    take_early_state(next_mixer(0));
+    const bool picks_late = model_.style.ggml.picks_after_stack;
     for (std::size_t& at = running_.layer; at < layers_.size(); ++at) {
       if (at + 1 < layers_.size() && !changes_inputs(at)) {
         run_or_repeat(*layers_[at]);
         continue;
       }
-      run_layer(*layers_[at], at + 1 == layers_.size() ? &output_ids : nullptr);
+      run_layer(*layers_[at], at + 1 == layers_.size() && !picks_late ? &output_ids : nullptr);
       known_moves_.clear();
     }
+    // The stream is then an output too, and is never freed.
+    if (picks_late) after({output_ids}, "residual stream", model_.hidden);
     if (shard_.has_head) rows("logits", model_.vocabulary, Kind::logits);
   }
 
  private:
-  // Between layers only the inputs and the stream are alive. So until an input changes, a layer
-  // that finds the stream where an equal one found it does all that that one did.
+  // Between layers only the inputs, the stream and an early state are alive. So until an input
+  // changes, a layer that finds them where an equal one found them does all that that one did.
   struct Move {
-    const LayerGroup* group;
-    Wide from;
-    Slot to;
+    std::tuple<const LayerGroup*, const Mixer*, Wide, Wide> from;
+    Slot stream;
+    Slot early_state;
   };
 
   [[nodiscard]] bool changes_inputs(std::size_t layer) const {
@@ -81,27 +92,36 @@ class Graph {
   }
 
   void run_or_repeat(const LayerGroup& group) {
-    const Wide from = stream_.offset;
-    const auto known = std::ranges::find_if(
-        known_moves_, [&](const Move& move) { return move.group == &group && move.from == from; });
+    const std::tuple from{&group, next_mixer(running_.layer + 1), stream_.offset,
+                          early_state_.offset};
+    const auto known = std::ranges::find(known_moves_, from, &Move::from);
     if (known != known_moves_.end()) {
-      arena_.release(std::exchange(stream_, known->to));
-      return arena_.restore(stream_);
+      release({stream_, early_state_});
+      arena_.restore(stream_ = known->stream);
+      return arena_.restore(early_state_ = known->early_state);
     }
     run_layer(group, nullptr);
-    known_moves_.push_back({&group, from, stream_});
+    known_moves_.push_back({from, stream_, early_state_});
   }
 
-  Slot rows(const char* name, Wide width, Kind kind = Kind::activations) {
-    return arena_.take(name, checked_product<Wide>(width, Wide{4} * cells_.micro_batch), kind);
+  [[nodiscard]] bool rotates_cache(const Attention& attention) const {
+    return scenario_.precision.cache.block_elements > 1 && attention.key_dim % kRotationSize == 0;
   }
 
-  // The output of an operator that is the last reader of `inputs`.
-  Slot after(std::initializer_list<Slot> inputs, const char* name, Wide width,
-             Kind kind = Kind::activations) {
-    const Slot output = rows(name, width, kind);
-    for (const Slot& input : inputs) arena_.release(input);
-    return output;
+  [[nodiscard]] const Mixer* next_mixer(std::size_t from_layer) const {
+    for (const LayerGroup* group : std::span(layers_).subspan(from_layer)) {
+      if (!group->mixers.empty()) return &group->mixers.front();
+    }
+    return nullptr;
+  }
+
+  void take_early_state(const Mixer* next) {
+    early_state_ = next != nullptr ? early_state_of(*this, *next) : Slot();
+  }
+
+  void after_forced() {
+    const bool is_layers_last = running_.mixer == &layers_[running_.layer]->mixers.back();
+    take_early_state(is_layers_last ? next_mixer(running_.layer + 1) : running_.mixer + 1);
   }
 
   CacheInputs& inputs_of(const Reach& reach) {
@@ -113,14 +133,23 @@ class Graph {
       for (const Mixer& mixer : layers_[layer]->mixers) {
         const auto heads = heads_of(mixer);
         if (!heads) continue;
+        CacheInputs& inputs = inputs_of(heads->reach);
+        const bool is_first = !inputs.first_layer;
+        const auto* attention = std::get_if<Attention>(&mixer);
         if (last_rotation_.mixer == nullptr)
           positions_ = rows("positions", model_.style.ggml.rotates_positions ? 1 : 0);
-        CacheInputs& inputs = inputs_of(heads->reach);
         inputs.last = last_rotation_ = {layer, &mixer};
-        if (inputs.first_layer) continue;
+        if (!is_first) continue;
         inputs.first_layer = layer;
+        if (attention != nullptr && rotates_cache(*attention)) {
+          // Keys are rotated in the largest power of two that divides a head.
+          const Count side = attention->key_dim & -attention->key_dim;
+          inputs.key_rotation = arena_.take("rotation of the cache", Wide{4} * side * side);
+          inputs.value_rotation =
+              arena_.take("rotation of the cache", Wide{4} * kRotationSize * kRotationSize);
+        }
         inputs.key_indices = rows("cache indices", 2);
-        if (const auto* attention = std::get_if<Attention>(&mixer)) {
+        if (attention != nullptr) {
           // Without Flash, V is stored transposed, with an index for every value.
           inputs.value_indices =
               rows("cache indices", 2 * (flash_ ? 1 : attention->kv_heads * attention->value_dim));
@@ -135,10 +164,7 @@ class Graph {
     CacheInputs& inputs = inputs_of(heads.reach);
     const Count keys = cells_.of(heads.reach);
     const bool is_last = running_ == inputs.last;
-    if (is_last) {
-      arena_.release(inputs.key_indices);
-      arena_.release(inputs.value_indices);
-    }
+    if (is_last) release({inputs.key_rotation, inputs.key_indices, inputs.value_indices});
     if (flash_) {
       if (inputs.half_mask.bytes == 0)
         inputs.half_mask = after({inputs.mask}, "mask in fp16", keys / 2, Kind::attention_scores);
@@ -158,10 +184,7 @@ class Graph {
     const Count query_width = attention.heads * attention.key_dim;
     const Count key_width = attention.kv_heads * attention.key_dim;
     const Count value_width = attention.kv_heads * attention.value_dim;
-    // A quantized cache holds rotated values, so Q, K, V and the output each get a product more.
-    constexpr Count kRotationSize = 64;
-    const bool rotates =
-        scenario_.precision.cache.block_elements > 1 && attention.key_dim % kRotationSize == 0;
+    const bool rotates = rotates_cache(attention);
     const auto rotated = [&](Slot x, const char* name, Count width) {
       return rotates ? after({x}, name, width) : x;
     };
@@ -193,7 +216,10 @@ class Graph {
     const Count width = attention.heads * attention.value_dim;
     Slot output = attend(query, *heads_of(attention), attention.value_dim);
     if (!flash_) output = after({output}, "attention output", width);
+    after_forced();
     output = rotated(output, "attention output", width);
+    if (const CacheInputs& inputs = inputs_of(attention.reach); running_ == inputs.last)
+      release({inputs.value_rotation});
     if (attention.gates_output) {
       const Slot gated = after({gate}, "attention output", width);
       arena_.release(flash_ ? std::exchange(output, gated) : gated);
@@ -219,72 +245,16 @@ class Graph {
         flash_ ? Slot() : arena_.take("cache, transposed", cells * latent.latent_dim * 2);
     Slot output = attend(query, *heads_of(latent), latent.latent_dim);
     arena_.release(values);
+    after_forced();
     output = after({output}, "attention output", latent.heads * latent.value_dim);
     output = after({output}, "attention output", latent.heads * latent.value_dim);
     return after({output}, "attention block output", model_.hidden);
   }
 
-  Slot with_state(const char* name, Count values_a_sequence, Count values_a_token = 0) {
-    return arena_.take(name, (Wide{values_a_sequence} * scenario_.batch +
-                              Wide{values_a_token} * cells_.micro_batch) *
-                                 4);
-  }
-
-  Slot run_delta_rule(const Recurrent& block, Count history, Slot input) {
-    const Slot conv_state = with_state("copy of the convolution state", history);
-    const Slot projected = rows("recurrent block input", block.conv_channels);
-    const Slot joined = with_state("convolution input", history, block.conv_channels);
-    arena_.release(conv_state);
-    arena_.release(projected);
-    const Slot state = with_state("copy of the state", block.state_elements);
-    const Slot convolved = after({joined}, "convolution output", block.conv_channels);
-    const Count key_width = std::max<Count>(block.conv_channels - block.inner_width, 0) / 2;
-    const Slot query = rows("Q", key_width);
-    const Slot key = rows("K", key_width);
-    const Slot decay = rows("decay", block.heads);
-    const Slot strength = rows("update strength", block.heads);
-    const Slot scanned =
-        with_state("scan output and new state", block.state_elements, block.inner_width);
-    for (const Slot& read : {query, key, convolved, decay, strength, state}) arena_.release(read);
-    const Slot normed = after({scanned}, "scan output", block.inner_width);
-    const Slot gate = after({input}, "gate", block.inner_width);
-    arena_.release(after({gate}, "gate", block.inner_width));
-    return normed;
-  }
-
-  Slot run_short_convolution(const Recurrent& block, Count history, Slot input) {
-    const Slot conv_state = with_state("copy of the convolution state", history);
-    const Slot projected = after({input}, "recurrent block input", block.projected_width);
-    const Slot gated = rows("convolution input", block.conv_channels);
-    const Slot joined = with_state("convolution input", history, block.conv_channels);
-    arena_.release(conv_state);
-    arena_.release(gated);
-    return after({joined, projected}, "convolution output", block.conv_channels);
-  }
-
-  Slot run_state_space(const Recurrent& block, Count history, Slot input) {
-    const Slot conv_state = with_state("copy of the convolution state", history);
-    const Slot projected = after({input}, "recurrent block input", block.projected_width);
-    const Slot joined = with_state("convolution input", history, block.conv_channels);
-    arena_.release(conv_state);
-    const Slot convolved = after({joined}, "convolution output", block.conv_channels);
-    const Slot steps = rows("step sizes", block.heads);
-    const Slot scanned =
-        with_state("scan output and new state", block.state_elements, block.inner_width);
-    arena_.release(steps);
-    const Slot gate = after({projected}, "gate", block.inner_width);
-    const Slot skipped = after({convolved, scanned}, "scan output", block.inner_width);
-    const Slot gated = after({gate, skipped}, "gated scan output", block.inner_width);
-    return after({gated}, "gated scan output", block.inner_width);
-  }
-
   Slot run_recurrent(const Recurrent& block, Slot input) {
-    const Count history = block.conv_channels * std::max<Count>(block.conv_kernel - 1, 0);
-    auto run = &Graph::run_delta_rule;
-    if (block.scan == Scan::none) run = &Graph::run_short_convolution;
-    if (block.scan == Scan::per_channel || block.scan == Scan::per_head)
-      run = &Graph::run_state_space;
-    return after({(this->*run)(block, history, input)}, "recurrent block output", model_.hidden);
+    const Slot output =
+        llamacpp::run_recurrent(*this, block, input, early_state_, [this] { after_forced(); });
+    return after({output}, "recurrent block output", model_.hidden);
   }
 
   // Gate, up, their product and down, for `copies` rows a token. Frees `input` if it is given.
@@ -352,7 +322,6 @@ class Graph {
     add_to_stream(output, model_.style.ggml.stream_first_after_mlp);
   }
 
-  Arena& arena_;
   const Scenario& scenario_;
   const Model& model_;
   const Shard& shard_;
@@ -365,6 +334,7 @@ class Graph {
   Reader last_rotation_;
   Reader running_;
   std::vector<Move> known_moves_;
+  Slot early_state_;
   Slot stream_;
 };
 

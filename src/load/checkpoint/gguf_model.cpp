@@ -154,7 +154,8 @@ GgufModel build_gguf_model(const GgufHeader& header, const std::optional<std::st
   model.type = architecture.type(metadata.find("expert_count") > 0);
   model.dtype = kFp16;
   model.style.ggml = {!architecture.flag("no_rope"), architecture.flag("stream_first_after_mixer"),
-                      architecture.flag("stream_first_after_mlp")};
+                      architecture.flag("stream_first_after_mlp"),
+                      architecture.flag("picks_after_stack")};
   if (metadata.find("context_length") > 0) {
     const Tokens limit =
         Tokens(metadata.at("context_length")).scaled(what_if.rope_scale().value_or(1));
