@@ -78,10 +78,9 @@ Offers words_listed_in(std::string_view help) {
 }
 
 Offers values_for(const SettingSpec& spec) {
-  const auto* topic = std::ranges::find(kPresetTopics, spec.name, &Choice<std::string_view>::name);
-  if (topic != kPresetTopics.end()) {
+  if (const auto topic = find_choice(kPresetTopics, spec.name)) {
     Offers offers{.files = spec.name == "model"};
-    const std::vector<Listing> listings = list_presets({std::string(topic->value)});
+    const std::vector<Listing> listings = list_presets({std::string(*topic)});
     for (const auto& row : listings.front().rows)
       offers.words.emplace_back(std::get<std::string>(*row.front().value), "");
     return offers;

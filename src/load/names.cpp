@@ -42,6 +42,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+bool ends_like(std::string_view text, std::string_view pattern) {
+  const auto fits = [](char c, char wanted) { return wanted == '0' ? is_digit(c) : c == wanted; };
+  return text.size() >= pattern.size() &&
+         std::ranges::equal(text.substr(text.size() - pattern.size()), pattern, fits);
+}
+
 std::string name_key(std::string_view name) {
   std::string key;
   bool after_mark = false;

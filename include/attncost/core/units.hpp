@@ -77,5 +77,7 @@ inline constexpr Bytes kGiB{1 << 30};
 inline constexpr Count kMaxTokens = 1'000'000'000;
 inline constexpr Count kMaxBatch = 1'000'000;
 inline constexpr Count kMaxGpus = 65'536;
+inline constexpr Count kMaxLayers = 4096;
+inline constexpr Count kMaxDimension = 1 << 24;
 
 }  // namespace attncost

@@ -8,6 +8,8 @@ namespace attncost {
 
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+// In `pattern`, a 0 stands for any digit.
+bool ends_like(std::string_view text, std::string_view pattern);
 
 // Names ignore case and punctuation, except that a mark between two digits still parts them:
 // opt-1.3b is not opt13b.

@@ -11,6 +11,7 @@
 
 #include "attncost/core/money.hpp"
 #include "attncost/core/provenance.hpp"
+#include "attncost/load/choice.hpp"
 
 namespace attncost {
 
@@ -27,12 +28,6 @@ struct GivenSetting {
 struct CountRange {
   Count least;
   Count most;
-};
-
-template <class Value>
-struct Choice {
-  std::string_view name;
-  Value value;
 };
 
 // Turns settings into typed values, and remembers each value that it handed out. A given setting

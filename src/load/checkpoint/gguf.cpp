@@ -5,8 +5,8 @@
 
 #include "attncost/core/error.hpp"
 #include "attncost/core/ggml.hpp"
+#include "attncost/load/checkpoint/split_name.hpp"
 #include "attncost/load/checkpoint/stored_tensor.hpp"
-#include "attncost/load/family/fields.hpp"
 #include "attncost/load/names.hpp"
 
 namespace attncost {
@@ -188,36 +188,14 @@ void read_part(Repository& repository, const std::string& name, GgufHeader& head
     cursor.damaged("its tensors run past the end of the file");
 }
 
-// name-00002-of-00005.gguf
-struct SplitName {
-  std::string stem;
-  Count part;
-  Count parts;
-};
-
-std::optional<SplitName> split_name(const std::string& name) {
-  constexpr std::string_view kPattern = "-00000-of-00000.gguf";
-  if (name.size() < kPattern.size()) return std::nullopt;
-  const std::size_t stem = name.size() - kPattern.size();
-  const auto fits = [](char c, char wanted) {
-    return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
-  };
-  if (!std::ranges::equal(name.substr(stem), kPattern, fits)) return std::nullopt;
-  return SplitName{name.substr(0, stem), std::stol(name.substr(stem + 1)),
-                   std::stol(name.substr(stem + 10))};
-}
-
 }  // namespace
 
 GgufHeader read_gguf(Repository& repository, const std::string& name) {
   GgufHeader header{repository.label(name)};
-  const std::optional<SplitName> split = split_name(name);
+  const std::optional<SplitName> split = SplitName::parse(name);
   const Count parts = split ? std::clamp<Count>(split->parts, 1, kMostParts) : 1;
-  for (Count part = 1; part <= parts; ++part) {
-    read_part(repository,
-              split ? fmt::format("{}-{:05}-of-{:05}.gguf", split->stem, part, split->parts) : name,
-              header);
-  }
+  for (Count part = 1; part <= parts; ++part)
+    read_part(repository, split ? split->name_of(part) : name, header);
   const auto expected = header.numbers.find("split.count");
   if (expected != header.numbers.end() && expected->second.front() > static_cast<double>(parts)) {
     refuse(
@@ -231,7 +209,7 @@ std::vector<std::string> gguf_models(const Repository& repository) {
   std::vector<std::string> names;
   for (const RepositoryFile& file : repository.files()) {
     const std::string lower = lower_case(file.name);
-    const std::optional<SplitName> split = split_name(file.name);
+    const std::optional<SplitName> split = SplitName::parse(file.name);
     if (lower.ends_with(".gguf") && lower.find("mmproj") == std::string::npos &&
         (!split || split->part == 1))
       names.push_back(file.name);

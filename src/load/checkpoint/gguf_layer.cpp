@@ -6,7 +6,7 @@
 
 #include "attncost/core/error.hpp"
 #include "attncost/load/checkpoint/tensor_names.hpp"
-#include "attncost/load/family/fields.hpp"
+#include "attncost/load/choice.hpp"
 
 namespace attncost {
 namespace {

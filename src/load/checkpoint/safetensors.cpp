@@ -8,7 +8,7 @@
 #include "attncost/core/error.hpp"
 #include "attncost/core/wording.hpp"
 #include "attncost/load/checkpoint/tensor_roles.hpp"
-#include "attncost/load/settings.hpp"
+#include "attncost/load/choice.hpp"
 
 namespace attncost {
 namespace {
@@ -91,9 +91,8 @@ struct Entry {
 
 Entry read_entry(const Json& entry, Count data_bytes) {
   const Json type = entry.at("dtype");
-  const auto* known = std::ranges::find(kTensorTypes, type.text(), &Choice<DType>::name);
-  if (known == kTensorTypes.end())
-    type.fail(fmt::format("\"{}\" is not a known dtype", type.text()));
+  const std::optional<DType> known = find_choice(kTensorTypes, type.text());
+  if (!known) type.fail(fmt::format("\"{}\" is not a known dtype", type.text()));
   Wide elements = 1;
   for (const Json& side : entry.at("shape").items()) {
     elements *= side.count(0, kLargestCheckpoint);
@@ -102,11 +101,11 @@ Entry read_entry(const Json& entry, Count data_bytes) {
   const std::vector<Json> offsets = entry.at("data_offsets").items();
   if (offsets.size() != 2) entry.fail("damaged: data_offsets must be a start and an end");
   const Count end = offsets[1].count(0, kLargestCheckpoint);
-  if (known->value.bytes(elements) != Bytes(end - offsets[0].count(0, end)))
+  if (known->bytes(elements) != Bytes(end - offsets[0].count(0, end)))
     entry.fail("damaged: its shape and its offsets disagree");
   if (end > data_bytes)
     entry.fail("lies past the end of the file, which is cut short; download it again");
-  return {known->value, static_cast<Count>(elements)};
+  return {*known, static_cast<Count>(elements)};
 }
 
 void mark_usual_dtype(SafetensorsWeights& weights) {

@@ -83,14 +83,13 @@ CodeStyle read_code_style(const Fields& fields) {
   // Being traced is not inherited: a family that extends another has code of its own.
   const std::optional<Json> traced = fields.family().files.front().find("traced");
   style.traced = traced && traced->boolean() && !fields.flag("untraced_option");
-  const auto* activation =
-      std::ranges::find(kActivations, fields.text("activation"), &Choice<Activation>::name);
-  if (activation == kActivations.end()) {
+  const auto activation = find_choice(kActivations, fields.text("activation"));
+  if (!activation) {
     style.activation =
         Activation::gelu_written_out;  // the costliest, since doubt must not say "fits"
     style.traced = false;
   } else {
-    style.activation = activation->value;
+    style.activation = *activation;
   }
   return style;
 }

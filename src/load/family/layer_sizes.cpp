@@ -33,9 +33,9 @@ void read_layer_overrides(const Json& overrides, std::vector<LayerKind>& pattern
     const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), layer);
     if (error != std::errc() || *end != '\0') keys.fail("is not the number of a layer");
     for (const auto& [key, value] : keys.members()) {
-      const auto* size = std::ranges::find(kSizeKeys, key, &Choice<const char*>::name);
-      if (size == kSizeKeys.end()) value.fail("is not modelled layer by layer");
-      if (layer < pattern.size()) pattern[layer].sizes[size->value] = value.count(1, kMaxDimension);
+      const auto size = find_choice(kSizeKeys, key);
+      if (!size) value.fail("is not modelled layer by layer");
+      if (layer < pattern.size()) pattern[layer].sizes[*size] = value.count(1, kMaxDimension);
     }
   }
 }

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "attncost/load/choice.hpp"
 #include "attncost/load/price/price_file.hpp"
 #include "attncost/load/quantity.hpp"
-#include "attncost/load/settings.hpp"
 
 namespace attncost {
 namespace {
@@ -35,12 +34,10 @@ BatchTerms own_batch(const Json& batch) {
   batch.allow_only({"discount", "cached", "cache_read"});
   const Json discount = batch.at("discount");
   if (discount.positive() >= 1) discount.fail("must be a share below 1, like 0.5");
-  const auto* cached = std::ranges::find(kCachedInBatch, batch.text_or("cached", "not offered"),
-                                         &Choice<CachedInBatch>::name);
-  if (cached == kCachedInBatch.end())
+  const auto cached = find_choice(kCachedInBatch, batch.text_or("cached", "not offered"));
+  if (!cached)
     batch.at("cached").fail(R"(must be "stacks", "standard rate", "input rate" or "not offered")");
-  return {std::llround((1 - discount.number()) * 1e6), cached->value,
-          own_rate(batch, "cache_read")};
+  return {std::llround((1 - discount.number()) * 1e6), *cached, own_rate(batch, "cache_read")};
 }
 
 CacheTerms own_cache(const Json& cache) {

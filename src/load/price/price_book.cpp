@@ -12,14 +12,9 @@ namespace attncost {
 namespace {
 
 std::string_view without_date(std::string_view name) {
-  const auto fits = [](char c, char wanted) {
-    return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
-  };
   for (const std::string_view suffix : {"-20000000", "@20000000", "-2000-00-00"}) {
-    if (name.size() > suffix.size() &&
-        std::ranges::equal(name.substr(name.size() - suffix.size()), suffix, fits)) {
+    if (name.size() > suffix.size() && ends_like(name, suffix))
       return name.substr(0, name.size() - suffix.size());
-    }
   }
   return name;
 }

@@ -15,8 +15,9 @@ struct GgufModel {
   std::vector<StoredTensor> tensors;
 };
 
-// A layer is what its tensors say it is. Only the pattern of windows comes from the architecture.
-// `like` names a model type to take that from, in place of the file's own.
+// A layer is what its tensors say it is. What the file leaves unsaid, such as the pattern of
+// windows, comes from its architecture's entry in formats/gguf.json, or from that of the type
+// `like`.
 GgufModel build_gguf_model(const GgufHeader& header, const std::optional<std::string>& like,
                            const WhatIf& what_if);
 

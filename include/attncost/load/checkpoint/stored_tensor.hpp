@@ -8,7 +8,7 @@
 
 namespace attncost {
 
-// The most elements or bytes that a checkpoint's headers may claim, in one tensor or in all.
+// The most elements or bytes that one tensor may claim, and the size of a file that lists none.
 inline constexpr Count kLargestCheckpoint = Count{1} << 50;
 
 // Tensors that an engine loads, as a checkpoint's headers describe them.

@@ -11,13 +11,10 @@
 #include <fmt/format.h>
 
 #include "attncost/core/provenance.hpp"
+#include "attncost/load/choice.hpp"
 #include "attncost/load/family/family.hpp"
-#include "attncost/load/settings.hpp"
 
 namespace attncost {
-
-inline constexpr Count kMaxLayers = 4096;
-inline constexpr Count kMaxDimension = 1 << 24;
 
 // A config.json seen through its family: our names for things, in place of each family's keys.
 // A field is a what-if flag if one was given, else the config's key, else the family's default.
@@ -59,10 +56,9 @@ class Fields {
 
   template <class Value>
   [[nodiscard]] Value choice(std::string_view field, std::span<const Choice<Value>> choices) const {
-    const std::string name = text(field);
-    const auto found = std::ranges::find(choices, name, &Choice<Value>::name);
-    if (found == choices.end()) fail_unmodelled(field);
-    return found->value;
+    const std::optional<Value> found = find_choice(choices, text(field));
+    if (!found) fail_unmodelled(field);
+    return *found;
   }
 
   [[nodiscard]] bool is_overridden(std::string_view field) const;

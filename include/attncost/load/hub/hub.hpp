@@ -8,7 +8,8 @@
 
 namespace attncost {
 
-// A repository on the Hub, read by ranges. What is read is cached, so a second run is offline.
+// A repository on the Hub, read by ranges. What is read is cached, but the list of files is asked
+// for again after a day.
 std::unique_ptr<Repository> open_on_hub(const HubId& id, Notes& notes);
 
 }  // namespace attncost
