@@ -23,11 +23,19 @@ std::shared_ptr<const Traffic> read_log(Report& report, Settings& settings, Sour
   return log.traffic;
 }
 
+void require_lengths(const Settings& settings, const Traffic& traffic) {
+  if (traffic.has_sums)
+    settings.fail("trace",
+                  "its rows sum up requests (num_model_requests), but this needs each one's "
+                  "length; give a row for each");
+}
+
 }  // namespace
 
 std::shared_ptr<const Traffic> read_traffic(Report& report, Settings& settings, Sources& sources) {
   if (!settings.has("trace")) return nullptr;
   auto traffic = read_log(report, settings, sources, describes_api(settings));
+  require_lengths(settings, *traffic);
   give_default(settings, "tokens", std::to_string(traffic->totals.longest().value()));
   return traffic;
 }
@@ -37,6 +45,7 @@ std::shared_ptr<const Traffic> read_mean_traffic(Report& report, Settings& setti
   if (!settings.has("trace")) return nullptr;
   auto traffic = read_log(report, settings, sources,
                           may_bill && (describes_api(settings) || !describes_model(settings)));
+  if (!may_bill || describes_model(settings)) require_lengths(settings, *traffic);
   give_default(settings, "tokens",
                std::to_string(std::max<Count>(traffic->inputs.mean().value(), 1)));
   give_default(settings, "output-tokens", std::to_string(traffic->outputs.mean().value()));

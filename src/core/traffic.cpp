@@ -24,12 +24,13 @@ Count longest_in_bucket(Count index) {
 
 }  // namespace
 
-void LengthHistogram::add(Tokens length) {
+void LengthHistogram::add(Tokens sum, Count lengths) {
+  const Tokens length = lengths == 1 ? sum : Tokens(ceil_div(sum.value(), lengths));
   const Count index = bucket_index(length.value());
   if (index >= std::ssize(counts_)) counts_.resize(index + 1);
-  ++counts_[index];
-  ++count_;
-  sum_ += length;
+  counts_[index] += lengths;
+  count_ += lengths;
+  sum_ += sum;
   longest_ = std::max(longest_, length);
 }
 
@@ -53,9 +54,10 @@ Tokens LengthHistogram::percentile(Count percent) const {
 
 void TrafficCounter::add(const LoggedCall& call) {
   const Tokens input = call.usage.input;
-  traffic.inputs.add(input);
-  traffic.outputs.add(call.usage.output);
-  traffic.totals.add(input + call.usage.output);
+  traffic.inputs.add(input, call.requests);
+  traffic.outputs.add(call.usage.output, call.requests);
+  traffic.totals.add(input + call.usage.output, call.requests);
+  traffic.has_sums |= call.requests > 1;
   if (call.block_hashes.empty()) return;
 
   seen_blocks_.resize(kBlockSlots);

@@ -10,10 +10,21 @@ namespace {
 
 constexpr std::size_t kMostLoggedModels = 1000;
 
-void record_call(PricedCalls& calls, const Usage& usage, const Bill& bill) {
-  ++calls.requests;
-  if (const std::optional<CallLimit> limit = tightest_limit(calls.price, usage)) {
-    calls.past_window += limit->is_passed() ? 1 : 0;
+Bill bill_of_row(const Price& price, const Usage& usage, Count requests) {
+  if (requests > 1 && price.tiers.size() > 1 && usage.input >= price.tiers[1].from) {
+    refuse(
+        "it sums up {} (num_model_requests), and {} charges more for any of {} tokens or more; "
+        "give a row for each request, or a price without tiers with --prices",
+        counted(requests, "request"), price.name, readable(price.tiers[1].from));
+  }
+  return bill_for(price, usage);
+}
+
+void record_call(PricedCalls& calls, const Usage& usage, Count requests, const Bill& bill) {
+  calls.requests += requests;
+  if (std::optional<CallLimit> limit = tightest_limit(calls.price, usage)) {
+    if (requests > 1) limit->used = Tokens(ceil_div(limit->used.value(), requests));
+    calls.past_window += limit->is_passed() ? requests : 0;
     if (!calls.tightest || limit->share() > calls.tightest->share()) calls.tightest = limit;
   }
   calls.input += usage.input;
@@ -58,20 +69,24 @@ void TracePricer::add(const LoggedCall& call) {
   for (std::size_t at = 0; at < repriced_.size(); ++at) {
     const Price& price = repriced_[at].price;
     usage.batch = batch_ || (call.usage.batch && price.batch);
-    pending_[at] = bill_for(price, as_offered(price, usage));
+    pending_[at] = bill_of_row(price, as_offered(price, usage), call.requests);
   }
   usage.batch = call.usage.batch || (batch_ && repriced_.empty());
   try {
     if (can_price_as_logged_) {
       PricedCalls& calls = calls_of(call.model);
-      record_call(calls, usage, bill_for(calls.price, usage));
+      if (call.usage.batch && !calls.price.batch) {
+        refuse("it is a batch call, but {} has no batch price; give one with --prices",
+               calls.price.name);
+      }
+      record_call(calls, usage, call.requests, bill_of_row(calls.price, usage, call.requests));
     }
   } catch (const InputError&) {
     if (repriced_.empty()) throw;
     can_price_as_logged_ = false;  // it was wanted only for comparison
   }
   for (std::size_t at = 0; at < repriced_.size(); ++at)
-    record_call(repriced_[at], usage, pending_[at]);
+    record_call(repriced_[at], usage, call.requests, pending_[at]);
 }
 
 TraceCost TracePricer::finish(std::shared_ptr<const Traffic> traffic, Notes& notes) && {
@@ -100,6 +115,9 @@ TraceCost TracePricer::finish(std::shared_ptr<const Traffic> traffic, Notes& not
         fmt::format("{} of {} are past the model's window, and are priced as if they had run.",
                     grouped(cost.past_window), counted(requests, "request")));
   }
+  if (cost.traffic->has_sums)
+    notes.assume(
+        "The requests that a row sums up are of one length. The bill does not depend on it.");
   if (cost.as_logged && !cost.repriced.empty()) {
     notes.assume(
         "Another model would count the same tokens, and cache the same ones if it caches at all.");

@@ -13,6 +13,7 @@ struct LoggedCall {
   Usage usage;
   std::string_view model;  // may be empty
   std::span<const std::uint64_t> block_hashes;
+  Count requests = 1;  // that `usage` sums up
 };
 
 // How lengths are spread, in constant memory: exactly below 2,048, and within 0.1% above.
@@ -23,7 +24,8 @@ class LengthHistogram {
     Count count;
   };
 
-  void add(Tokens length);
+  // Several lengths that are known only by their sum count as equal.
+  void add(Tokens sum, Count lengths = 1);
   [[nodiscard]] Count count() const { return count_; }
   [[nodiscard]] Tokens sum() const { return sum_; }
   [[nodiscard]] Tokens longest() const { return longest_; }
@@ -46,6 +48,7 @@ struct Traffic {
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;
+  bool has_sums = false;  // in place of the lengths of some requests
 };
 
 class TrafficCounter {

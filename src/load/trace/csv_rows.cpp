@@ -17,7 +17,22 @@ bool is_total_label(const std::string& cell) {
          key == "subtotal";
 }
 
+Count input_cell(const TraceRow& row) {
+  return std::max({row.count(Field::prompt), row.count(Field::input), Count{0}});
+}
+
 }  // namespace
+
+// An ordinary row can have a task called "sum", so a label further along is not enough.
+bool CsvRows::is_totals(const TraceRow& row) const {
+  const std::span<const std::string> cells = splitter_->cells();
+  if (is_total_label(cells.front()) || is_total_label(row.model)) return true;
+  const bool is_unnamed = cells.front().empty() && row.model.empty();
+  if (is_unnamed && is_total_label(*std::ranges::find_if_not(cells, &std::string::empty)))
+    return true;
+  return rows_ > 1 && input_sum_ > 0 && input_cell(row) == input_sum_ &&
+         (is_unnamed || std::ranges::any_of(cells, is_total_label));
+}
 
 void CsvRows::try_header(std::string_view line) {
   for (const char separator : kCsvSeparators) {
@@ -53,11 +68,12 @@ bool CsvRows::read(std::string_view line, TraceRow& row) {
     refuse("it has {} cells, but the header has {}; quote any cell that holds the separator",
            cells.size(), columns_.size());
   }
-  if (is_total_label(cells.front()))
-    refuse("it is a row of totals, which would be billed again; remove it");
   for (std::size_t at = 0; at < std::min(cells.size(), columns_.size()); ++at) {
     if (columns_[at]) row.set_text(*columns_[at], cells[at]);
   }
+  if (is_totals(row)) refuse("it is a row of totals, which would be billed again; remove it");
+  ++rows_;
+  input_sum_ += input_cell(row);
   return true;
 }
 

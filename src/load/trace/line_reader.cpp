@@ -23,8 +23,6 @@ bool LineReader::refill() {
   std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
   end_ -= start_;
   start_ = 0;
-  if (end_ >= kLongestLine)
-    refuse("{}: line {} is longer than the limit of 8 MiB", name_, line_number_ + 1);
   if (end_ + 1 == buffer_.size()) buffer_.resize(2 * end_ + 1);
   const auto added =
       stream_.read(buffer_.data() + end_, static_cast<std::streamsize>(buffer_.size() - 1 - end_))
@@ -45,8 +43,14 @@ char* LineReader::find_line_end() {
 }
 
 std::optional<std::span<char>> LineReader::next() {
+  while (is_cut_) {
+    const char* rest_end = find_line_end();
+    start_ = rest_end != nullptr ? rest_end + 1 - buffer_.data() : end_;
+    is_cut_ = rest_end == nullptr && refill();
+  }
   char* end = find_line_end();
-  while (end == nullptr && refill()) end = find_line_end();
+  while (end == nullptr && end_ - start_ < kLongestLine && refill()) end = find_line_end();
+  is_cut_ = end == nullptr && end_ - start_ >= kLongestLine;
   if (end == nullptr && start_ == end_) return std::nullopt;
   std::span<char> line(buffer_.data() + start_, end != nullptr ? end : buffer_.data() + end_);
   start_ = std::min(start_ + line.size() + 1, end_);

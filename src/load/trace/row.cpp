@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <unordered_map>
 
 #include "attncost/core/error.hpp"
 #include "attncost/load/names.hpp"
@@ -11,94 +10,54 @@
 namespace attncost {
 namespace {
 
-constexpr std::size_t kLongestKey = 32;
-
-const std::unordered_map<std::string_view, Field>& fields_by_key() {
-  using enum Field;
-  static const std::unordered_map<std::string_view, Field> kFields{
-      {"prompttokens", prompt},
-      {"prompttokencount", prompt},
-      {"contexttokens", prompt},
-      {"requesttokens", prompt},
-      {"inputlength", prompt},
-      {"inputtokens", input},
-      {"cachedtokens", read_inside},
-      {"cachedcontenttokencount", read_inside},
-      {"promptcachehittokens", read_inside},
-      {"cachereadtokens", read_inside},
-      {"cachedinputtokens", read_inside},
-      {"inputcachedtokens", read_inside},
-      {"cachewritetokens", write_inside},
-      {"cachecreationtokens", write_inside},
-      {"cachereadinputtokens", read_outside},
-      {"cachecreationinputtokens", write_outside},
-      {"cachewriteinputtokens", write_outside},
-      {"ephemeral1hinputtokens", write_hour},
-      {"tooluseprompttokencount", tool_prompt},
-      {"outputtokens", output},
-      {"completiontokens", output},
-      {"candidatestokencount", output},
-      {"generatedtokens", output},
-      {"responsetokens", output},
-      {"outputlength", output},
-      {"thoughtstokencount", thoughts},
-      {"reasoningtokens", reasoning},
-      {"totaltokens", total},
-      {"totaltokencount", total},
-      {"audiotokens", audio},
-      {"model", model},
-      {"modelversion", model},
-      {"modelid", model},
-      {"modelname", model},
-      {"id", id},
-      {"responseid", id},
-      {"object", object},
-      {"servicetier", service_tier},
-      {"customid", batch_id},
-      {"hashids", hashes},
-      {"message", envelope},
-      {"response", envelope},
-      {"body", envelope},
-      {"result", envelope},
-      {"usage", usage},
-      {"usagemetadata", usage},
-      {"prompttokensdetails", usage},
-      {"inputtokensdetails", usage},
-      {"completiontokensdetails", usage},
-      {"outputtokensdetails", usage},
-      {"cachecreation", usage},
-      {"cachecreationtokendetails", usage}};
-  return kFields;
-}
+constexpr std::size_t kLongestQuote = 32;
+constexpr std::size_t kMostSideCalls = 1000;
 
 bool is_standard_tier(std::string_view tier) {
-  return tier.empty() || tier == "default" || tier == "standard" || tier == "auto" ||
-         tier == "on_demand" || tier == "batch";
+  return tier == "default" || tier == "standard" || tier == "auto" || tier == "on_demand" ||
+         tier == "batch" || tier.ends_with("unspecified") || tier == "service_tier_standard";
+}
+
+Count count_in(std::string_view text) {
+  Count count = 0;
+  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+      error == std::errc() && end == text.end()) {
+    return count;
+  }
+  const std::optional<Wide> typed = parse_count(text);
+  if (!typed || *typed > kMaxTokens)
+    refuse("\"{}\" is not a count of tokens; write it like 1200", text.substr(0, kLongestQuote));
+  return static_cast<Count>(*typed);
+}
+
+// Logs use the same names for counts inside and outside the input and the output, so the total
+// decides. Returns false if no reading adds up to it.
+bool add_up_to(Tokens total, Tokens other_input, Tokens other_output, Usage& call) {
+  const Tokens cached = call.cache_read + call.cache_write + call.cache_write_hour;
+  for (const Tokens input : {call.input, other_input}) {
+    for (const Tokens output : {call.output, other_output}) {
+      if (input < cached || input + output != total) continue;
+      call.input = input;
+      call.output = output;
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
-std::optional<Field> field_named(std::string_view key) {
-  std::array<char, kLongestKey> plain{};
-  std::size_t size = 0;
-  for (const char c : key) {
-    if (c == '_' || c == ' ' || c == '-') continue;
-    if (size == plain.size()) return std::nullopt;
-    plain[size++] = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  const auto& fields = fields_by_key();
-  const auto found = fields.find({plain.data(), size});
-  return found == fields.end() ? std::nullopt : std::optional(found->second);
-}
-
 void TraceRow::clear() {
   counts.fill(kAbsent);
-  for (std::string* text : {&model, &id, &object, &service_tier}) text->clear();
+  for (std::string* text : {&model, &id, &object, &type, &unpriced_terms}) text->clear();
+  created = 0;
   hashes.clear();
-  has_usage_object = is_batch_result = false;
+  side_calls.clear();
+  has_usage_object = has_stream_id = is_batch = is_audio = lasts_an_hour = false;
 }
 
 void TraceRow::set_count(Field field, Count count) {
+  if (field == Field::created) created = count;
   if (static_cast<std::size_t>(field) >= kCountFields) return;
   if (count < 0 || count > kMaxTokens)
     refuse("{} is not a count of tokens from 0 to a billion", count);
@@ -109,27 +68,43 @@ void TraceRow::set_count(Field field, Count count) {
 
 void TraceRow::set_text(Field field, std::string_view text) {
   text = trimmed(text);
+  if (text.empty()) return;
+  if (static_cast<std::size_t>(field) < kCountFields) return set_count(field, count_in(text));
   if (field == Field::model) model = text;
-  if (field == Field::id) id = text;
+  if (field == Field::id || field == Field::stream_id) id = text;
+  if (field == Field::stream_id) has_stream_id = true;
   if (field == Field::object) object = text;
-  if (field == Field::service_tier) service_tier = text;
-  if (static_cast<std::size_t>(field) >= kCountFields || text.empty()) return;
-  Count count = 0;
-  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-      error != std::errc() || end != text.end()) {
-    const std::optional<Wide> typed = parse_count(text);
-    if (!typed || *typed > kMaxTokens)
-      refuse("\"{}\" is not a count of tokens; write it like 1200", text.substr(0, kLongestKey));
-    count = static_cast<Count>(*typed);
+  if (field == Field::type) type = text;
+  if (field == Field::modality) is_audio = lower_case(text) == "audio";
+  if (field == Field::lifetime) lasts_an_hour = text == "1h";
+  if (field == Field::batch) is_batch |= lower_case(text) == "true";
+  if (field == Field::speed && text == "fast") unpriced_terms = R"(the speed "fast")";
+  if (field == Field::region && text == "us") unpriced_terms = R"(the inference_geo "us")";
+  if (field == Field::service_tier) {
+    const std::string tier = lower_case(text);
+    is_batch |= tier == "batch";
+    if (!is_standard_tier(tier))
+      unpriced_terms = fmt::format("the service tier \"{}\"", text.substr(0, kLongestQuote));
   }
-  set_count(field, count);
+}
+
+void TraceRow::add_part(const TraceRow& part) {
+  if (part.is_audio) set_count(Field::audio, std::max<Count>(part.count(Field::of_modality), 0));
+  if (part.lasts_an_hour)
+    set_count(Field::write_hour, std::max<Count>(part.count(Field::input), 0));
+  // Anthropic leaves these iterations out of the usage that lists them.
+  if (part.type != "compaction" && part.type != "advisor_message") return;
+  if (side_calls.size() == kMostSideCalls)
+    refuse("it has more than the limit of {} iterations", kMostSideCalls);
+  side_calls.push_back({part.usage(), part.model});
 }
 
 Usage TraceRow::usage() const {
   using enum Field;
-  const auto has = [&](Field field) { return counts[static_cast<std::size_t>(field)] != kAbsent; };
-  const auto of = [&](Field field) {
-    return Tokens(std::max<Count>(counts[static_cast<std::size_t>(field)], 0));
+  const auto has = [&](Field field) { return count(field) != kAbsent; };
+  const auto of = [&](Field field) { return Tokens(std::max<Count>(count(field), 0)); };
+  const auto names = [&](std::string_view maker) {
+    return this->model.find(maker) != std::string::npos;
   };
   if (!has(prompt) && !has(input))
     refuse("it has no count of input tokens, such as input_tokens or usage.prompt_tokens");
@@ -137,26 +112,36 @@ Usage TraceRow::usage() const {
   if (!has(output) && !has(total))
     refuse("it has no count of output tokens, such as output_tokens or usage.completion_tokens");
   if (of(audio) > Tokens()) refuse("it has audio tokens, whose prices are not modelled");
-  if (!is_standard_tier(this->service_tier))
-    refuse("the service tier \"{}\" has prices of its own, which are not modelled",
-           this->service_tier);
+  if (!unpriced_terms.empty())
+    refuse("{} has prices of its own, which are not modelled", unpriced_terms);
 
-  Usage call;
-  call.input = of(tool_prompt) +
-               (has(prompt) ? of(prompt) : of(input) + of(read_outside) + of(write_outside));
+  Usage call{.batch = is_batch};
   call.cache_read = std::max(of(read_inside), of(read_outside));
   call.cache_write_hour = of(write_hour);
   call.cache_write =
-      std::max({of(write_inside), of(write_outside), of(write_hour)}) - of(write_hour);
+      std::max(std::max(of(write_inside), of(write_outside)) - of(write_hour), of(write_minutes));
+  const Tokens cached = call.cache_read + call.cache_write + call.cache_write_hour;
+  const Tokens stated = of(tool_prompt) + of(has(prompt) ? prompt : input);
+  call.input = has(prompt) ? stated : stated + of(read_outside) + of(write_outside);
   call.output = has(output) || has(thoughts) ? of(output) + of(thoughts)
                                              : std::max(of(total) - call.input, Tokens());
-  const bool reasons_outside = has(total)
-                                   ? of(total) == call.input + call.output + of(reasoning)
-                                   : has(prompt) && this->model.find("grok") != std::string::npos;
-  if (reasons_outside) call.output += of(reasoning);
-  call.batch = is_batch_result || this->service_tier == "batch";
-  if (call.cache_read + call.cache_write + call.cache_write_hour > call.input)
-    refuse("it has more cached tokens than input tokens");
+  const Tokens other_input = call.input == stated ? stated + cached : stated;
+  const Tokens other_output =
+      has(output) && has(thoughts) ? of(output) : call.output + of(reasoning);
+  if (!has(total)) {
+    if (has(prompt) && names("grok")) call.output += of(reasoning);
+  } else if (!add_up_to(of(total), other_input, other_output, call) &&
+             of(total) > call.input + call.output) {
+    // Gemini's thinking shows only in the total, where its usage is put in another's terms.
+    if (!has(prompt) && !names("gemini")) {
+      refuse(
+          "its total has {} tokens that no other count holds; add them as cache_read_input_tokens "
+          "or reasoning_tokens",
+          (of(total) - call.input - call.output).value());
+    }
+    call.output = of(total) - call.input;
+  }
+  if (cached > call.input) refuse("it has more cached tokens than input tokens");
   return call;
 }
 

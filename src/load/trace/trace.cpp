@@ -1,35 +1,26 @@
 #include "attncost/load/trace/trace.hpp"
 
 #include <cstring>
-#include <deque>
-#include <unordered_map>
 
 #include "attncost/core/error.hpp"
 #include "attncost/load/names.hpp"
 #include "attncost/load/trace/csv_rows.hpp"
 #include "attncost/load/trace/json_rows.hpp"
 #include "attncost/load/trace/line_reader.hpp"
+#include "attncost/load/trace/open_messages.hpp"
 
 namespace attncost {
 namespace {
 
-// A streamed message is held back until this many others have begun, in case it has more lines.
-constexpr std::size_t kOpenMessages = 50'000;
 constexpr std::size_t kLongestModelName = 200;
 constexpr Count kMostLinesAboveHeader = 50;
 
-struct OpenMessage {
-  std::size_t id_hash;
-  Usage usage;
-  std::string model;
-  Count line;
-};
-
-// A stream's later lines repeat the input, and count more output.
-Usage fuller(const Usage& a, const Usage& b) {
-  Usage usage = b.input >= a.input ? b : a;
-  usage.output = std::max(a.output, b.output);
-  return usage;
+// Only some lines of a stream have a usage object.
+bool is_stream_filler(const TraceRow& row) {
+  const std::string_view type = row.type;
+  return !row.has_usage_object &&
+         (row.object == "chat.completion.chunk" || type.starts_with("content_block_") ||
+          type == "message_stop" || type == "ping");
 }
 
 class TraceReader {
@@ -41,14 +32,15 @@ class TraceReader {
   Traffic read() && {
     while (const std::optional<std::span<char>> line = lines_.next()) {
       const std::string_view text = trimmed({line->data(), line->size()});
-      if (text.empty()) continue;
+      if (text.empty() && !lines_.is_cut()) continue;
       if (!is_json_ && !csv_.has_header()) {
-        is_json_ = text.front() == '{' || text.front() == '[';
+        is_json_ = text.starts_with('{') || text.starts_with('[');
         if (!is_json_ && lines_.line_number() > kMostLinesAboveHeader) break;
       }
       at_line(lines_.line_number(), [&] { read_line(*line); });
+      while (open_.is_overfull()) close_oldest();
     }
-    while (!open_.empty()) close_oldest();
+    while (!open_.is_empty()) close_oldest();
     check_whole();
     return std::move(counter_.traffic);
   }
@@ -70,28 +62,24 @@ class TraceReader {
 
   void read_line(std::span<char> line) {
     row_.clear();
+    if (lines_.is_cut()) refuse("it is longer than the limit of 8 MiB");
     if (std::memchr(line.data(), 0, line.size()) != nullptr)
       refuse("it holds zero bytes; save the file as UTF-8 text");
     if (is_json_) {
       json_.read(line.data(), row_);
-      if (!row_.has_usage_object && row_.object == "chat.completion.chunk")
-        return;  // only a stream's last line has one
+      if (is_stream_filler(row_)) return;
+      // The input may have been given at the start alone.
+      if (row_.type == "message_delta" && open_.has_streams()) row_.set_count(Field::input, 0);
     } else if (!csv_.read({line.data(), line.size()}, row_)) {
       return;
     }
     if (row_.model.size() > kLongestModelName)
       refuse("its model's name is longer than {} characters", kLongestModelName);
     const Usage usage = row_.usage();
-    if (!row_.has_usage_object || row_.id.empty()) return deliver({usage, row_.model, row_.hashes});
-
-    const std::size_t hash = std::hash<std::string>()(row_.id);
-    const auto [known, is_new] = by_id_.try_emplace(hash);
-    if (!is_new) {
-      known->second->usage = fuller(known->second->usage, usage);
-      return;
-    }
-    known->second = &open_.emplace_back(OpenMessage{hash, usage, row_.model, lines_.line_number()});
-    if (open_.size() > kOpenMessages) close_oldest();
+    const Count requests = row_.count(Field::requests);
+    if (requests == 0 && usage.input + usage.output == Tokens()) return;  // an idle period
+    if (requests > 1 || !open_.take(row_, usage, lines_.line_number()))
+      deliver({usage, row_.model, row_.hashes, std::max<Count>(requests, 1)});
   }
 
   void deliver(const LoggedCall& call) {
@@ -100,9 +88,7 @@ class TraceReader {
   }
 
   void close_oldest() {
-    const OpenMessage message = std::move(open_.front());
-    open_.pop_front();
-    by_id_.erase(message.id_hash);
+    const OpenMessage message = open_.close_oldest();
     at_line(message.line, [&] { deliver({message.usage, message.model}); });
   }
 
@@ -125,8 +111,7 @@ class TraceReader {
   CsvRows csv_;
   bool is_json_ = false;
   TraceRow row_;
-  std::deque<OpenMessage> open_;
-  std::unordered_map<std::size_t, OpenMessage*> by_id_;
+  OpenMessages open_;
   std::string first_fault_;
   TrafficCounter counter_;
 };

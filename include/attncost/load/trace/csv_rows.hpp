@@ -21,11 +21,15 @@ class CsvRows {
 
  private:
   void try_header(std::string_view line);
+  [[nodiscard]] bool is_totals(const TraceRow& row) const;
 
   std::unique_ptr<CsvSplitter> splitter_;
   std::vector<std::optional<Field>> columns_;
   std::vector<std::string> header_;
   bool inside_quotes_ = false;
+  // Of the rows so far.
+  Count rows_ = 0;
+  Count input_sum_ = 0;
 };
 
 }  // namespace attncost

@@ -18,6 +18,8 @@ class LineReader {
 
   // Without its line ending, and followed by a zero byte. It lasts until the next call.
   std::optional<std::span<char>> next();
+  // The line was too long to hold, and the rest of it is passed over.
+  [[nodiscard]] bool is_cut() const { return is_cut_; }
   [[nodiscard]] Count line_number() const { return line_number_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -31,6 +33,7 @@ class LineReader {
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   Count line_number_ = 0;
+  bool is_cut_ = false;
   char ending_ = '\0';  // until the first line shows it
 };
 
