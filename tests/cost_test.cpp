@@ -158,6 +158,61 @@ TEST_CASE("price files are read in our format and in LiteLLM's") {
   sandbox.refuses("cost --prices lite.json --tokens 1 --api a/units", {"mistake in units"});
 }
 
+TEST_CASE("every spelling of a model reaches the user's price") {
+  const Sandbox sandbox;
+  sandbox.write("p.json",
+                R"({"models": {"claude-sonnet-4-5-20250929": {"input": 7}, "gpt-4o": {"input": 7},
+      "gemini/gemini-2.5-pro": {"input": 7}, "vertex_ai/claude-sonnet-4-5": {"input": 9}}})");
+  const auto cost = [](const Sandbox& in, const std::string& name) {
+    return in.json("cost --prices p.json --tokens 1000 --api " + name)["cost"]["per_request_usd"];
+  };
+  for (const char* name : {"claude-sonnet-4-5", "anthropic/claude-sonnet-4-5",
+                           "openai/gpt-4o-2024-08-06", "gemini-2.5-pro", "google/gemini-2.5-pro"}) {
+    INFO(name);
+    CHECK(cost(sandbox, name) == 0.007);
+  }
+  CHECK(cost(sandbox, "vertex/claude-sonnet-4-5") == 0.009);
+  CHECK(cost(sandbox, "vertex/gemini-2.5-pro") == 0.00125);  // another seller
+  CHECK(cost(sandbox, "gpt-4o-2024-05-13") == 0.005);        // another model
+  CHECK(cost(sandbox, "openai/gpt-4o-2024-05-13") == 0.005);
+}
+
+TEST_CASE("a user's price keeps the model's limits, but none of its rates") {
+  const Sandbox sandbox;
+  sandbox.write(
+      "p.json",
+      R"({"models": {"claude-sonnet-4-6": {"input": 2}, "gpt-4o": {"input": 2, "window": 3000000}}})");
+  const std::string check = "check --prices p.json --tokens 2m --max-request-usd 10 --api ";
+  CHECK(sandbox.run(check + "claude-sonnet-4-6").status == 1);
+  CHECK(sandbox.run(check + "gpt-4o").status == 0);
+  for (const std::string flags : {"--passes 2 --cache", "--cache-read-tokens 5k"})
+    sandbox.refuses("cost --prices p.json --api gpt-4o --tokens 9k " + flags, {"cached", "p.json"});
+}
+
+TEST_CASE("a dated LiteLLM entry has its model's rules, and needs no provider") {
+  const Sandbox sandbox;
+  sandbox.write(
+      "p.json",
+      R"({"gpt-5-2025-08-07": {"input_cost_per_token": 1e-6, "cache_read_input_token_cost": 1e-7}})");
+  const auto cost = [&](const std::string& flags) {
+    return sandbox.json("cost --prices p.json --api gpt-5-2025-08-07 --tokens 600 " +
+                        flags)["cost"]["per_request_usd"];
+  };
+  CHECK(cost("--passes 10 --cache") == 0.006);  // under the minimum
+  CHECK(cost("--batch-api") == 0.0003);
+}
+
+TEST_CASE("OpenAI keeps some models' prefixes for a day at the same rates") {
+  const std::string run =
+      " --prefix-tokens 10000 --tokens 100 --cache --requests-per-day 1 --cache-ttl ";
+  const Value cost = bill("--api gpt-5" + run + "24h");
+  CHECK(cost["prefix_hit_rate"] == 0.632);
+  CHECK(cost["per_request_usd"] == 0.005515);  // 3,780 tokens at $1.25 and 6,320 at $0.125
+  const Sandbox sandbox;
+  sandbox.refuses("cost --api gpt-5" + run + "1h", {"use 24h"});
+  sandbox.refuses("cost --api gpt-4o" + run + "24h", {"--cache-ttl"});
+}
+
 TEST_CASE("estimate with --api gives memory and the bill together") {
   const Value out = Sandbox().json("estimate --model llama3.1-8b --tokens 1000 --api gpt-4o");
   CHECK(out["memory"]["kv_cache_bytes"] == 131'072'000);

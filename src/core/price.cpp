@@ -37,6 +37,15 @@ bool Price::offers_cache(bool in_batch) const {
          !(in_batch && batch && batch->cached == CachedInBatch::not_offered);
 }
 
+std::string Price::lack_of_cache() const {
+  const bool only_in_batch = offers_cache(false);
+  return fmt::format(
+      "{} has no price for cached tokens{}; {}", name, only_in_batch ? " in a batch" : "",
+      file.empty() ? "give one with --prices"
+                   : fmt::format("add {} to its entry in {}",
+                                 only_in_batch ? "the batch's terms" : "the cache's rates", file));
+}
+
 std::optional<CallLimit> tightest_limit(const Price& price, const Usage& usage) {
   std::optional<CallLimit> tightest;
   const auto consider = [&](Tokens used, const std::optional<Tokens>& limit, const char* name) {
@@ -77,11 +86,8 @@ Bill bill_for(const Price& price, const Usage& usage) {
   }
   const Tier& tier = tier_for(price, usage.input);
   const Rates rates = usage.batch ? batch_rates(price, tier) : tier.rates;
-  if (cached > Tokens() && !price.offers_cache(usage.batch)) {
-    refuse(
-        "{} has no price for cached tokens{}; leave out the caching, or give a price with --prices",
-        price.name, price.offers_cache(false) ? " in a batch" : "");
-  }
+  if (cached > Tokens() && !price.offers_cache(usage.batch))
+    refuse("{}, or leave out the caching", price.lack_of_cache());
 
   Bill bill;
   const auto charge = [&](Charge what, Tokens tokens, const std::optional<Money>& rate,

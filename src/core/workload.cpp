@@ -24,11 +24,16 @@ struct Lifetime {
 Lifetime lifetime_of(const Price& price, const Workload& workload) {
   const seconds usual = price.cache.lifetime.value_or(kAssumedLifetime);
   if (!workload.cache_lifetime || workload.cache_lifetime == price.cache.lifetime) return {usual};
+  const std::optional<seconds> extended = price.cache.extended_lifetime;
+  if (workload.cache_lifetime == extended) return {*extended};
   if (price.cache.storage_per_hour) return {*workload.cache_lifetime, false, true};
   const bool has_hour = price.tiers.front().rates.cache_write_hour.has_value();
   if (has_hour && workload.cache_lifetime == kHour) return {kHour, true};
-  refuse("--cache-ttl: {} has no price for that lifetime; {}", price.name,
-         has_hour ? "use 1h, or leave it out" : "leave it out");
+  const seconds other = has_hour ? kHour : extended.value_or(seconds());
+  refuse("--cache-ttl: {} has no price for that lifetime; {}leave it out", price.name,
+         other == seconds()
+             ? ""
+             : fmt::format("use {:g}h, or ", std::chrono::duration<double>(other) / kHour));
 }
 
 // Requests are taken to arrive at random, at a steady average rate.
@@ -83,10 +88,8 @@ Usage longest_call(const Workload& workload) {
 }
 
 Quote quote(const Price& price, const Workload& workload) {
-  if (workload.caches && !price.offers_cache(workload.batch)) {
-    refuse("--cache: {} has no price for cached tokens{}; leave it out", price.name,
-           price.offers_cache(false) ? " in a batch" : "");
-  }
+  if (workload.caches && !price.offers_cache(workload.batch))
+    refuse("--cache: {}, or leave it out", price.lack_of_cache());
   const Lifetime lifetime = lifetime_of(price, workload);
   Quote result{.longest_call = longest_call(workload)};
   Count hits = 0;

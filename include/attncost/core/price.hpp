@@ -43,6 +43,7 @@ struct CacheTerms {
   Tokens minimum;
   std::optional<std::chrono::seconds> lifetime;  // renewed by each hit
   std::optional<Money> storage_per_hour;  // of one token, for a lifetime of the user's choice
+  std::optional<std::chrono::seconds> extended_lifetime;  // on request, at the same rates
 };
 
 // The source of a price that the user typed.
@@ -59,8 +60,11 @@ struct Price {
   std::optional<Tokens> window;  // input and output together
   std::optional<Tokens> max_input;
   std::optional<Tokens> max_output;
+  std::string file;  // the user's, if the price is from there
 
   [[nodiscard]] bool offers_cache(bool in_batch) const;
+  // Says why not, and how to give the price.
+  [[nodiscard]] std::string lack_of_cache() const;
 };
 
 // One call to an API.

@@ -40,13 +40,16 @@ BatchTerms own_batch(const Json& batch) {
   return {std::llround((1 - discount.number()) * 1e6), *cached, own_rate(batch, "cache_read")};
 }
 
+std::optional<std::chrono::seconds> own_minutes(const Json& object, std::string_view key) {
+  const std::optional<Json> value = object.find(key);
+  if (!value) return std::nullopt;
+  return std::chrono::minutes(value->count(1, kMaxBatch));
+}
+
 CacheTerms own_cache(const Json& cache) {
-  cache.allow_only({"minimum", "minutes", "storage_per_hour"});
-  CacheTerms terms{own_tokens(cache, "minimum").value_or(Tokens()), std::nullopt,
-                   own_rate(cache, "storage_per_hour")};
-  if (const std::optional<Json> minutes = cache.find("minutes"))
-    terms.lifetime = std::chrono::minutes(minutes->count(1, kMaxBatch));
-  return terms;
+  cache.allow_only({"minimum", "minutes", "extended_minutes", "storage_per_hour"});
+  return {own_tokens(cache, "minimum").value_or(Tokens()), own_minutes(cache, "minutes"),
+          own_rate(cache, "storage_per_hour"), own_minutes(cache, "extended_minutes")};
 }
 
 }  // namespace

@@ -37,6 +37,26 @@ std::vector<std::string> prefixes_in(const Json& file) {
   return prefixes;
 }
 
+// What a model can take does not change with what it costs.
+void inherit_limits(Price& price, const Price& known) {
+  if (!price.window && known.window) price.window = std::max(known.window, price.max_input);
+  if (!price.max_input) price.max_input = known.max_input;
+  if (!price.max_output) price.max_output = known.max_output;
+  CacheTerms& cache = price.cache;
+  if (cache.minimum == Tokens()) cache.minimum = known.cache.minimum;
+  if (!cache.lifetime) cache.lifetime = known.cache.lifetime;
+  if (!cache.extended_lifetime) cache.extended_lifetime = known.cache.extended_lifetime;
+}
+
+// LiteLLM's file has rates, but not the rules around them.
+void inherit_rules(Price& price, const Price& known) {
+  if (known.batch) {
+    price.batch = BatchTerms{known.batch->millionths_paid, known.batch->cached,
+                             known.tiers == price.tiers ? known.batch->cache_read : std::nullopt};
+  }
+  price.cache = known.cache;
+}
+
 }  // namespace
 
 Price PriceBook::Entry::read() const {
@@ -71,8 +91,10 @@ PriceBook::PriceBook(const std::optional<std::filesystem::path>& users_file) {
     return;
   }
   for (const auto& [name, entry] : file.members()) {
-    if (name == "sample_spec" || !entry.is_object() || !entry.find("litellm_provider")) continue;
-    const std::string provider = entry.at("litellm_provider").written();
+    if (name == "sample_spec" || !entry.is_object()) continue;
+    const std::optional<Json> seller = entry.find("litellm_provider");
+    if (!seller && !entry.find("input_cost_per_token") && !entry.find("tiered_pricing")) continue;
+    const std::string provider = seller ? seller->written() : "";
     users_.push_back({name,
                       name_key(without_date(last_part(name))),
                       {name_key(name), name_key(provider + '/' + name)},
@@ -83,14 +105,14 @@ PriceBook::PriceBook(const std::optional<std::filesystem::path>& users_file) {
   if (users_.empty()) file.fail("holds no prices; it needs \"models\", or LiteLLM's layout");
 }
 
-const PriceBook::Entry* PriceBook::match(const std::vector<Entry>& entries, std::string_view name) {
+std::vector<const PriceBook::Entry*> PriceBook::sellers_of(Entries entries, std::string_view name) {
   if (const auto same = std::ranges::find(entries, name, &Entry::name); same != entries.end())
-    return &*same;
+    return {&*same};
   for (const std::string& key : {name_key(name), name_key(without_date(name))}) {
     const auto found = std::ranges::find_if(entries, [&](const Entry& entry) {
       return std::ranges::find(entry.full_keys, key) != entry.full_keys.end();
     });
-    if (found != entries.end()) return &*found;
+    if (found != entries.end()) return {&*found};
   }
 
   // A prefix that was typed must be the seller's. Without one, the model's maker is meant.
@@ -109,6 +131,11 @@ const PriceBook::Entry* PriceBook::match(const std::vector<Entry>& entries, std:
   }
   if (std::ranges::any_of(sellers, &Entry::first_party))
     std::erase_if(sellers, [](const Entry* entry) { return !entry->first_party; });
+  return sellers;
+}
+
+const PriceBook::Entry* PriceBook::match(Entries entries, std::string_view name) {
+  const std::vector<const Entry*> sellers = sellers_of(entries, name);
   if (sellers.empty()) return nullptr;
   std::vector<std::string> names;
   for (const Entry* seller : sellers) names.push_back(seller->name);
@@ -120,21 +147,46 @@ const PriceBook::Entry* PriceBook::match(const std::vector<Entry>& entries, std:
   return sellers.front();
 }
 
+const PriceBook::Entry* PriceBook::listed_as(std::string_view name) const {
+  const std::vector<const Entry*> sellers = sellers_of(catalogue_, name);
+  return sellers.size() == 1 ? sellers.front() : nullptr;
+}
+
+std::optional<PriceBook::Entry> PriceBook::users_entry(std::string_view name) const {
+  const auto copy_of = [](const Entry* entry) {
+    return entry != nullptr ? std::optional(*entry) : std::nullopt;
+  };
+  const Entry* known = listed_as(name);
+  if (known == nullptr) return copy_of(match(users_, name));
+  const auto exact = std::ranges::find(users_, name, &Entry::name);
+  if (exact != users_.end()) return *exact;
+
+  // Only the catalogue knows which prefixes and dates name the same thing.
+  std::vector<Entry> same;
+  std::vector<Entry> other_sellers;
+  for (const Entry& entry : users_) {
+    if (entry.model_key != known->model_key) continue;
+    const Entry* overridden = listed_as(entry.name);
+    if (overridden == known) {
+      same.push_back(entry);
+    } else if (overridden == nullptr || overridden->first_party != known->first_party) {
+      other_sellers.push_back(entry);
+    }
+  }
+  const Entry* own = match(same, name);
+  if (own == nullptr) own = match(same, last_part(name));
+  return copy_of(own != nullptr ? own : match(other_sellers, name));
+}
+
 Price PriceBook::find(std::string_view name) const {
-  if (const Entry* own = match(users_, name)) {
+  if (const std::optional<Entry> own = users_entry(name)) {
     Price price = own->read();
-    const std::string key = name_key(own->name);
-    const auto known = std::ranges::find_if(catalogue_, [&](const Entry& entry) {
-      return std::ranges::count(entry.full_keys, key) > 0;
-    });
-    if (own->file || known == catalogue_.end()) return price;
-    // LiteLLM's file has rates, but not the rules around them.
-    const Price rules = known->read();
-    if (rules.batch)
-      price.batch = BatchTerms{rules.batch->millionths_paid, rules.batch->cached,
-                               rules.tiers == price.tiers ? rules.batch->cache_read : std::nullopt};
-    price.cache = rules.cache;
-    price.window = std::max(rules.window, price.max_input);
+    price.file = own->entry.file();
+    if (const Entry* entry = listed_as(own->name)) {
+      const Price known = entry->read();
+      inherit_limits(price, known);
+      if (!own->file) inherit_rules(price, known);
+    }
     return price;
   }
   if (const Entry* entry = match(catalogue_, name)) return entry->read();

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,8 +33,14 @@ class PriceBook {
 
     [[nodiscard]] Price read() const;
   };
+  using Entries = std::span<const Entry>;
+
   static void add_own_format(std::vector<Entry>& entries, const Json& file);
-  static const Entry* match(const std::vector<Entry>& entries, std::string_view name);
+  static std::vector<const Entry*> sellers_of(Entries entries, std::string_view name);
+  static const Entry* match(Entries entries, std::string_view name);
+  // The catalogue's entry, if the name can mean only one.
+  [[nodiscard]] const Entry* listed_as(std::string_view name) const;
+  [[nodiscard]] std::optional<Entry> users_entry(std::string_view name) const;
 
   std::vector<Entry> users_;
   std::vector<Entry> catalogue_;
