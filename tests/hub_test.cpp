@@ -74,6 +74,42 @@ TEST_CASE("gated, missing, down and offline each have their own message") {
   CHECK(sandbox.beside_hub("size org/flaky").out == kTinySize);
 }
 
+TEST_CASE("a wrong answer is not kept") {
+  const HubSandbox sandbox;
+  const std::string fault = GENERATE("page /api/", "page config.json", "page .safetensors",
+                                     "short config.json", "short .safetensors");
+  INFO(fault);
+  sandbox.write("fault", fault);
+  CHECK(sandbox.beside_hub("size org/tiny; echo $?; rm fault; size org/tiny").out ==
+        "3\n" + kTinySize);
+}
+
+TEST_CASE("a damaged file in the cache is fetched again, and an old listing outlasts a proxy") {
+  const HubSandbox sandbox;
+  const Outcome outcome = sandbox.beside_hub(R"(size org/tiny
+      for file in .cache/attncost/*/org/tiny/c0ffee/config*; do echo '<html>' >"$file"; done
+      touch -t 202001010000 .cache/attncost/*/org/tiny/revisions/main
+      echo page /api/ >fault; size org/tiny)");
+  CHECK(outcome.out == kTinySize + kTinySize);
+}
+
+TEST_CASE("Hugging Face's older variables, its switches and a leading ~ are followed") {
+  const HubSandbox sandbox;
+  sandbox.add_checkpoint("own/hub/models--org--local/snapshots/main");
+  for (const char* command :
+       {"HF_HOME='~/own'; size org/local", "HF_HUB_CACHE='~/own/hub'; size org/local",
+        "HUGGINGFACE_HUB_CACHE=own/hub; size org/local",
+        "HUGGING_FACE_HUB_TOKEN=hf_secret; size org/gated"}) {
+    INFO(command);
+    CHECK(sandbox.beside_hub(fmt::format("export {}", command)).out == kTinySize);
+  }
+  CHECK(sandbox.beside_hub("export TRANSFORMERS_OFFLINE=1; size org/tiny").status == 3);
+  CHECK(
+      sandbox.beside_hub("export HF_TOKEN=hf_unsent HF_HUB_DISABLE_IMPLICIT_TOKEN=1; size org/tiny")
+          .out == kTinySize);
+  CHECK(sandbox.requests("hf_unsent") == 0);
+}
+
 TEST_CASE("the local Hugging Face cache is read before the Hub") {
   const HubSandbox sandbox;
   sandbox.add_checkpoint(".cache/huggingface/hub/models--org--local/snapshots/abc");

@@ -4,7 +4,8 @@
 
 FOLDER holds org/name/FILE. Weights redirect to a second server, as they do to the Hub's CDN. The
 repositories org/gated, org/flaky and org/down do what their names say. Each request is logged to
-requests.log as: server, path, range, authorization.
+requests.log as: server, path, range, authorization. While a file named fault holds "page PART" or
+"short PART", a path that holds PART gets a proxy's page, or half of its range.
 """
 
 import json
@@ -18,6 +19,7 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 
 ROOT = Path(sys.argv[1])
+FAULT = Path("fault")
 COMMIT = "c0ffee"
 seen: set[str] = set()
 
@@ -27,6 +29,11 @@ class Cdn(BaseHTTPRequestHandler):
         pass
 
     def answer(self, status: int, body: bytes = b"", headers: dict[str, str] | None = None) -> None:
+        kind, _, part = (FAULT.read_text().strip() if FAULT.exists() else "").partition(" ")
+        if kind == "page" and part in self.path:
+            status, body, headers = 200, b"<html>Sign in</html>" * 100, None
+        elif kind == "short" and part in self.path:
+            body = body[: len(body) // 2]
         with open("requests.log", "a") as log:
             fields = (type(self).__name__, self.path, self.headers["Range"])
             log.write(f"{' '.join(map(str, fields))} {self.headers['Authorization']}\n")

@@ -118,6 +118,9 @@ class Connection {
       const CURLcode code = curl_.perform(handle_.get());
       long& status = transfer.response.status;
       curl_.get(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
+      curl_off_t length = -1;
+      curl_.get(handle_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+      transfer.response.stated_length = length;
       const bool answered = code == CURLE_OK || transfer.is_full;
       const bool may_pass =
           answered ? status == 429 || status >= 500 : code != CURLE_COULDNT_RESOLVE_HOST;

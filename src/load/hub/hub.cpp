@@ -8,6 +8,7 @@
 #include "attncost/load/checkpoint/stored_tensor.hpp"
 #include "attncost/load/files.hpp"
 #include "attncost/load/hub/http.hpp"
+#include "attncost/load/names.hpp"
 #include "attncost/load/output_file.hpp"
 
 namespace attncost {
@@ -28,6 +29,17 @@ std::string url_escaped(std::string_view text, std::string_view kept) {
                    : fmt::format("%{:02X}", byte);
   }
   return escaped;
+}
+
+// A proxy's page. No model file starts so: a safetensors header's length ends in zero bytes.
+bool is_markup(std::string_view start) {
+  return trimmed(start).starts_with('<') && start.find('\0') == std::string_view::npos;
+}
+
+[[noreturn]] void fail_wrong_answer(const std::string& wanted) {
+  throw UnavailableError(fmt::format(
+      "{}: the answer is cut short, or is not from the Hub; check your proxy and HF_ENDPOINT",
+      wanted));
 }
 
 class HubRepository : public Repository {
@@ -52,7 +64,8 @@ class HubRepository : public Repository {
     std::vector<HttpRequest> requests;
     for (std::size_t at = 0; at < ranges.size(); ++at) {
       const ByteRange& range = ranges[at];
-      if (std::optional<std::string> kept = recall(key_of(range), range.length)) {
+      if (std::optional<std::string> kept = recall(key_of(range), range.length);
+          kept && can_be(range, *kept)) {
         parts[at] = std::move(*kept);
         continue;
       }
@@ -61,10 +74,16 @@ class HubRepository : public Repository {
                                       url_escaped(range.file, "/-_.")),
                           range.offset, range.length});
     }
-    std::vector<std::string> bodies = download(requests);
+    std::vector<HttpResponse> responses = download(requests);
     for (std::size_t at = 0; at < missing.size(); ++at) {
-      remember(key_of(ranges[missing[at]]), bodies[at]);
-      parts[missing[at]] = std::move(bodies[at]);
+      const ByteRange& range = ranges[missing[at]];
+      HttpResponse& response = responses[at];
+      const bool is_other_file =
+          response.status == 200 && response.stated_length >= 0 &&
+          size_of(range).value_or(response.stated_length) != response.stated_length;
+      if (is_other_file || !can_be(range, response.body)) fail_wrong_answer(label(range.file));
+      remember(key_of(range), response.body);
+      parts[missing[at]] = std::move(response.body);
     }
     return parts;
   }
@@ -78,6 +97,16 @@ class HubRepository : public Repository {
   [[nodiscard]] std::string key_of(const ByteRange& range) const {
     return fmt::format("{}/{}@{}+{}", commit_, url_escaped(range.file, "-_."), range.offset,
                        range.length);
+  }
+
+  [[nodiscard]] std::optional<Count> size_of(const ByteRange& range) const {
+    return find(range.file)->size;
+  }
+
+  [[nodiscard]] bool can_be(const ByteRange& range, std::string_view bytes) const {
+    const std::optional<Count> size = size_of(range);
+    return (!size || std::ssize(bytes) == std::min(range.length, *size - range.offset)) &&
+           !(range.offset == 0 && is_markup(bytes));
   }
 
   [[nodiscard]] std::optional<std::string> recall(const std::string& key, Count longest) const {
@@ -103,7 +132,14 @@ class HubRepository : public Repository {
     const std::string revision = url_escaped(id_.revision, "-_.");
     const std::string key = "revisions/" + revision;
     const auto parsed = [&](const std::string& text) {
-      return Json::parse(text, "the Hub's listing of " + id_.repository, RepeatedKeys::last_wins);
+      const std::string name = "the listing of " + id_.repository;
+      try {
+        Json listing = Json::parse(text, name, RepeatedKeys::last_wins);
+        if (listing.at("sha").is_text() && listing.at("siblings").is_list()) return listing;
+      } catch (const InputError&) {
+        fail_wrong_answer(name);
+      }
+      fail_wrong_answer(name);
     };
     const std::optional<std::string> kept = recall(key, kLargestListing);
     if (kept &&
@@ -115,9 +151,9 @@ class HubRepository : public Repository {
       const HttpRequest request{fmt::format("{}/api/models/{}/revision/{}?blobs=true", endpoint_,
                                             id_.repository, revision),
                                 std::nullopt, kLargestListing};
-      const std::string text = download({&request, 1}).front();
+      const std::string text = download({&request, 1}).front().body;
       Json listing = parsed(text);
-      if (listing.find("sha")) remember(key, text);
+      remember(key, text);
       return listing;
     } catch (const UnavailableError&) {
       if (!kept) throw;
@@ -127,12 +163,13 @@ class HubRepository : public Repository {
     }
   }
 
-  [[nodiscard]] std::vector<std::string> download(std::span<const HttpRequest> requests) const {
+  [[nodiscard]] std::vector<HttpResponse> download(std::span<const HttpRequest> requests) const {
     if (requests.empty()) return {};
     if (hub_is_offline()) {
-      throw UnavailableError(fmt::format(
-          "{} is not in a local cache, and HF_HUB_OFFLINE is set; unset it, or name a local folder",
-          id_.repository));
+      throw UnavailableError(
+          fmt::format("{} is not in a local cache, and HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is "
+                      "set; unset it, or name a local folder",
+                      id_.repository));
     }
     const std::optional<std::string> token = hub_token();
     std::vector<HttpResponse> responses;
@@ -144,21 +181,21 @@ class HubRepository : public Repository {
                       "name a local folder.",
                       id_.repository, error.what()));
     }
-    std::vector<std::string> bodies;
-    for (HttpResponse& response : responses) {
-      const bool is_whole_file_wanted = requests[bodies.size()].offset.value_or(0) == 0;
-      if (response.status != 206 && !(response.status == 200 && is_whole_file_wanted))
-        fail(response, token.has_value());
-      bodies.push_back(std::move(response.body));
+    for (std::size_t at = 0; at < responses.size(); ++at) {
+      const long status = responses[at].status;
+      if (status != 206 && !(status == 200 && requests[at].offset.value_or(0) == 0))
+        fail(responses[at], token.has_value());
     }
-    return bodies;
+    return responses;
   }
 
   [[noreturn]] void fail(const HttpResponse& response, bool has_token) const {
     const std::string& name = id_.repository;
+    const char* get_token =
+        hub_token_is_disabled() ? "unset HF_HUB_DISABLE_IMPLICIT_TOKEN" : "set HF_TOKEN";
     if (response.error_code == "GatedRepo") {
       refuse("{} is gated: accept its terms on its Hub page, and {}", name,
-             has_token ? "check that your token is of that account" : "set HF_TOKEN");
+             has_token ? "check that your token is of that account" : get_token);
     }
     if (response.error_code == "RevisionNotFound")
       refuse("{} has no revision \"{}\" on the Hub", name, id_.revision);
@@ -166,7 +203,7 @@ class HubRepository : public Repository {
       refuse(
           "{} is neither a local path nor a model that the Hub will show (HTTP {}); check the "
           "name, and if it is private, {}",
-          name, response.status, has_token ? "your token" : "set HF_TOKEN");
+          name, response.status, has_token ? "your token" : get_token);
     }
     throw UnavailableError(
         fmt::format("{}: the Hub answered with HTTP {}{}; try again later", name, response.status,

@@ -20,8 +20,24 @@ bool is_plain_path(std::string_view text) {
          std::ranges::all_of(text, is_plain);
 }
 
+std::optional<std::string> variable_or_older(const char* name, const char* older) {
+  return environment(environment(name) ? name : older);
+}
+
+bool is_switched_on(const std::optional<std::string>& variable) {
+  const std::string value = lower_case(variable.value_or(""));
+  return value == "1" || value == "on" || value == "yes" || value == "true";
+}
+
+// No shell expands a ~ that was set in quotes, in a Dockerfile or in CI.
+std::optional<std::filesystem::path> expanded_path(const std::optional<std::string>& path) {
+  const std::optional<std::string> home = environment("HOME");
+  if (path && home && (*path + '/').starts_with("~/")) return *home + path->substr(1);
+  return path;
+}
+
 std::optional<std::filesystem::path> hugging_face_home() {
-  if (const auto home = environment("HF_HOME")) return *home;
+  if (const auto home = expanded_path(environment("HF_HOME"))) return home;
   const auto cache = user_cache_folder();
   return cache ? std::optional(*cache / "huggingface") : std::nullopt;
 }
@@ -58,7 +74,8 @@ std::optional<HubId> HubId::parse(std::string_view text) {
 }
 
 std::optional<std::filesystem::path> HubId::downloaded_snapshot() const {
-  std::optional<std::filesystem::path> cache = environment("HF_HUB_CACHE");
+  std::optional<std::filesystem::path> cache =
+      expanded_path(variable_or_older("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"));
   if (const auto home = hugging_face_home(); !cache && home) cache = *home / "hub";
   if (!cache) return std::nullopt;
   std::string name = repository;
@@ -72,8 +89,11 @@ std::optional<std::filesystem::path> HubId::downloaded_snapshot() const {
 }
 
 bool hub_is_offline() {
-  const std::string value = lower_case(environment("HF_HUB_OFFLINE").value_or(""));
-  return value == "1" || value == "on" || value == "yes" || value == "true";
+  return is_switched_on(variable_or_older("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"));
+}
+
+bool hub_token_is_disabled() {
+  return is_switched_on(environment("HF_HUB_DISABLE_IMPLICIT_TOKEN"));
 }
 
 std::string hub_endpoint() {
@@ -82,8 +102,9 @@ std::string hub_endpoint() {
 }
 
 std::optional<std::string> hub_token() {
-  std::optional<std::string> token = environment("HF_TOKEN");
-  std::optional<std::filesystem::path> file = environment("HF_TOKEN_PATH");
+  if (hub_token_is_disabled()) return std::nullopt;
+  std::optional<std::string> token = variable_or_older("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
+  std::optional<std::filesystem::path> file = expanded_path(environment("HF_TOKEN_PATH"));
   if (const auto home = hugging_face_home(); !file && home) file = *home / "token";
   if (!token && file) token = first_line_of(*file);
   if (!token) return std::nullopt;
@@ -97,7 +118,7 @@ std::optional<std::string> hub_token() {
 }
 
 std::optional<std::filesystem::path> user_cache_folder() {
-  if (const auto xdg = environment("XDG_CACHE_HOME")) return *xdg;
+  if (const auto xdg = expanded_path(environment("XDG_CACHE_HOME"))) return xdg;
   const auto home = environment("HOME");
   return home ? std::optional(std::filesystem::path(*home) / ".cache") : std::nullopt;
 }

@@ -18,7 +18,8 @@ struct HttpRequest {
 struct HttpResponse {
   long status = 0;
   std::string body;
-  std::string error_code;  // the Hub's X-Error-Code header
+  Count stated_length = -1;  // of all that the server would send, if it says
+  std::string error_code;    // the Hub's X-Error-Code header
 };
 
 // GETs in parallel, with timeouts and a few retries. `token` goes to each URL's own host, and never

@@ -22,6 +22,7 @@ struct HubId {
 // Hugging Face's own settings, from its environment variables.
 bool hub_is_offline();
 std::string hub_endpoint();
+bool hub_token_is_disabled();
 std::optional<std::string> hub_token();
 std::optional<std::filesystem::path> user_cache_folder();
 
