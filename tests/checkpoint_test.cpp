@@ -56,6 +56,52 @@ TEST_CASE("safetensors headers decide the weights, less what no engine loads") {
         std::string::npos);
 }
 
+TEST_CASE("a part of a checkpoint is never sized as the whole") {
+  const Sandbox sandbox;
+  sandbox.write("config.json", kTinyConfig.dump());
+  const auto sized_from_config = [&](const std::string& reason) {
+    const Value out = sandbox.json("estimate --tokens 1 --model .");
+    CHECK(out["memory"]["weights_bytes"] == 2 * kTinyValues);
+    CHECK(out["warnings"].dump().find(reason) != std::string::npos);
+  };
+  write_safetensors(sandbox, "model-00001-of-00002.safetensors", tiny_tensors());
+  sized_from_config("model-00002-of-00002.safetensors is missing");
+  write_safetensors(sandbox, "model-00002-of-00002.safetensors", {{"model.extra", {1}, "U8"}});
+  CHECK(weights_in(sandbox, ".") == 2 * kTinyValues + 1);
+  write_safetensors(sandbox, "model-00001-of-00001.safetensors", tiny_tensors());
+  sized_from_config("two checkpoints");
+  CHECK(weights_in(sandbox, "model-00002-of-00002.safetensors") == 2 * kTinyValues + 1);
+
+  for (const char* left_out : {"layers.1.", "mlp"}) {
+    std::vector<TensorSpec> tensors = tiny_tensors();
+    std::erase_if(tensors, [&](const TensorSpec& one) {
+      return one.name.find(left_out) != std::string::npos;
+    });
+    write_safetensors(sandbox, "model.safetensors", tensors);
+    sized_from_config("only part");
+  }
+}
+
+TEST_CASE("the safetensors file that is named is the one that is read") {
+  const Sandbox sandbox;
+  sandbox.write("config.json", kTinyConfig.dump());
+  std::vector<TensorSpec> tensors = tiny_tensors();
+  write_safetensors(sandbox, "model.safetensors", tensors);
+  for (TensorSpec& tensor : tensors) tensor.dtype = "U8";
+  write_safetensors(sandbox, "small.safetensors", tensors);
+  CHECK(weights_in(sandbox, "small.safetensors") == kTinyValues);
+}
+
+TEST_CASE("a GGUF file beside a PyTorch checkpoint is read only if it is named") {
+  const Sandbox sandbox;
+  sandbox.write("config.json", kTinyConfig.dump());
+  write_gguf(sandbox, "m.gguf", gemma_metadata(), gemma_tensors());
+  CHECK(weights_in(sandbox, ".") == kGemmaBytes);
+  sandbox.write("pytorch_model.bin", "");
+  CHECK(weights_in(sandbox, ".") == 2 * kTinyValues);
+  CHECK(weights_in(sandbox, "m.gguf") == kGemmaBytes);
+}
+
 TEST_CASE("a tied head that is stored twice counts once") {
   const Sandbox sandbox;
   Value config = kTinyConfig;

@@ -69,6 +69,39 @@ TEST_CASE("skip lists take names, globs and patterns") {
   CHECK(kept(R"(["model.layers.*.mlp"])") == 6 * kMlpMatrix);
   CHECK(kept(R"(["re:model\\.layers\\.0\\..*(up|gate)_proj$"])") == 2 * kMlpMatrix);
   CHECK(kept(R"(["re:(.*)*x"])") == 0);
+  for (const char* list : {R"(["backbone.layers.0.mlp"])", R"(["model.layers.1.mlp."])",
+                           R"(["re:backbone\\.layers\\.0\\.mlp"])", R"(["re:x|.*0\\.mlp"])",
+                           R"(["re:.*0x?\\.m{1,2}l+p(y)*[.z]"])", R"(["re:.*\\x30\\Wmlp"])",
+                           R"(["re:(?!.*attn).*[0]\\.(mlp|ffn)."])"}) {
+    INFO(list);
+    CHECK(kept(list) == 3 * kMlpMatrix);
+  }
+  CHECK(kept(R"([".mlp."])") == 6 * kMlpMatrix);
+}
+
+TEST_CASE("AWQ skips, and GPTQ lists, modules by any substring") {
+  constexpr std::int64_t kMlpValues = 2 * 3 * 128 * 64;
+  constexpr std::int64_t kPlainAttention = 2 * (kLinearValues - kMlpValues);
+  constexpr std::int64_t kPackedMlp = kMlpValues / 2 + kMlpValues / 32 * 5 / 2;
+  const std::string format = R"({"bits": 4, "group_size": 32, "quant_method": )";
+  CHECK(linear_bytes(format + R"("awq", "modules_to_not_convert": ["attn"]})") ==
+        kPlainAttention + kPackedMlp);
+  CHECK(linear_bytes(
+            format +
+            R"("gptq", "modules_in_block_to_quantize": [["mlp.up_proj", "gate"], ["down"]]})") ==
+        kPlainAttention + kPackedMlp + 4 * 2 * (64 + 64 + 128));
+
+  const Sandbox sandbox;
+  const auto mixtral = [&](const std::string& rest) {
+    sandbox.write("m.json",
+                  R"({"model_type": "mixtral", "quantization_config": )" + format + rest + "}}");
+    return sandbox.json("estimate --model m.json --tokens 1")["memory"]["weights_bytes"];
+  };
+  CHECK(mixtral(R"("awq", "modules_to_not_convert": ["gate"])") == mixtral(R"("awq")"));
+  CHECK(
+      mixtral(
+          R"("gptq", "modules_in_block_to_quantize": [["self_attn"], ["block_sparse_moe.experts.7.w1"]])") ==
+      mixtral(R"("gptq")"));
 }
 
 TEST_CASE("the cache's dtype does not follow the weights") {
@@ -87,6 +120,9 @@ TEST_CASE("hf_quant_config.json is read, and an unknown method is refused") {
   sandbox.write("odd.json",
                 R"({"model_type": "llama", "quantization_config": {"quant_method": "quip"}})");
   sandbox.refuses("estimate --model odd.json --tokens 1", {"quip", "--weight-dtype"});
+  sandbox.write("mlx.json",
+                R"({"model_type": "llama", "quantization": {"bits": 4, "group_size": 64}})");
+  sandbox.refuses("estimate --model mlx.json --tokens 1", {"mlx.json", "MLX", "--weight-dtype"});
 }
 
 }  // namespace attncost::test

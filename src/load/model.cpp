@@ -1,5 +1,7 @@
 #include "attncost/load/model.hpp"
 
+#include <algorithm>
+
 #include "attncost/core/error.hpp"
 #include "attncost/core/wording.hpp"
 #include "attncost/load/checkpoint/gguf_model.hpp"
@@ -28,6 +30,30 @@ ModelSource from_nothing(const Settings& settings, Notes& notes) {
                                       Origin::default_value}};
 }
 
+// Sizing a part of a model as if it were the whole would say that it fits.
+bool is_partial(const std::vector<StoredTensor>& tensors, const Model& model) {
+  // A whole checkpoint may lack its towers, or experts that have no weights.
+  constexpr double kLeastShare = 0.7;
+  constexpr double kMostValuesInAByte = 4;
+  double most_values = 0;
+  std::vector<bool> is_stored(model.layers());
+  for (const StoredTensor& tensor : tensors) {
+    const DType dtype = tensor.stored_as.dtype;
+    const bool may_be_packed =
+        std::string_view(dtype.name).starts_with("int") && !tensor.stored_as.is_scale;
+    most_values += static_cast<double>(tensor.elements) *
+                   (may_be_packed ? dtype.bytes_per_element() * kMostValuesInAByte : 1);
+    if (tensor.layer) is_stored[*tensor.layer] = true;
+  }
+  const auto lacks_a_layer = [&](const LayerGroup& group) {
+    return !group.weights.empty() &&
+           !std::ranges::all_of(group.positions,
+                                [&](Count layer) -> bool { return is_stored[layer]; });
+  };
+  return most_values < kLeastShare * static_cast<double>(model.parameters()) ||
+         std::ranges::any_of(model.groups, lacks_a_layer);
+}
+
 // Packed values are several to an element, so only plain checkpoints can be compared.
 void warn_if_sizes_differ(const LoadedModel& loaded, const Model& model, Notes& notes) {
   constexpr double kTolerance = 0.02;
@@ -41,14 +67,23 @@ void warn_if_sizes_differ(const LoadedModel& loaded, const Model& model, Notes& 
                   readable_count(stored), readable_count(described)));
 }
 
-void read_checkpoint(Repository& repository, bool was_reshaped, Model& model, LoadedModel& loaded) {
+void read_checkpoint(const ModelSource& source, bool was_reshaped, Model& model,
+                     LoadedModel& loaded) {
+  Repository& repository = *source.repository;
   if (const std::optional<Json> file =
           loaded.quantization ? std::nullopt : repository.read_json("hf_quant_config.json")) {
     loaded.quantization = file->at("quantization");
   }
   std::optional<SafetensorsWeights> weights =
-      was_reshaped ? std::nullopt : read_safetensors(repository, model, loaded.notes);
+      was_reshaped ? std::nullopt
+                   : read_safetensors(repository, source.safetensors, model, loaded.notes);
   if (!weights) return;
+  if (is_partial(weights->tensors, model)) {
+    loaded.notes.warn(
+        "The checkpoint holds only part of the model that its config describes, so the weights are "
+        "sized from the config.");
+    return;
+  }
   loaded.tensors = std::move(weights->tensors);
   if (model.dtype && weights->dtype && model.dtype->block_bytes != weights->dtype->block_bytes) {
     loaded.notes.assume(
@@ -88,8 +123,7 @@ BuiltModel build_from(ModelSource& source, const std::optional<Family>& like, co
   BuiltModel built = build_model(*source.config, what_if);
   loaded.config = source.config->config;
   loaded.quantization = find_quantization(*loaded.config);
-  if (source.repository)
-    read_checkpoint(*source.repository, what_if.changes_weights(), built.model, loaded);
+  if (source.repository) read_checkpoint(source, what_if.changes_weights(), built.model, loaded);
   return built;
 }
 

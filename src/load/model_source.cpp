@@ -36,15 +36,21 @@ std::vector<std::string> ggufs_named(const Repository& repository, const std::st
   return files;
 }
 
+bool has_checkpoint(const Repository& repository) {
+  const auto is_weights = [](const RepositoryFile& file) {
+    return file.name.ends_with(".safetensors") ||
+           (file.name.starts_with("pytorch_model") && file.name.ends_with(".bin"));
+  };
+  return repository.find("config.json") != nullptr &&
+         std::ranges::any_of(repository.files(), is_weights);
+}
+
 ModelSource source_in(std::unique_ptr<Repository> repository, const std::string& name,
                       const std::string& wanted_gguf) {
   ModelSource source{.name = name, .location = name};
   const std::vector<std::string> ggufs = ggufs_named(*repository, wanted_gguf);
-  const bool has_safetensors = std::ranges::any_of(
-      repository->files(),
-      [](const RepositoryFile& file) { return file.name.ends_with(".safetensors"); });
   // A GGUF repository often has a config.json too, with next to nothing in it.
-  if (wanted_gguf.empty() && (ggufs.empty() || has_safetensors)) {
+  if (wanted_gguf.empty() && (ggufs.empty() || has_checkpoint(*repository))) {
     const std::optional<Json> config = repository->read_json("config.json");
     if (!config) refuse("{}: has neither a config.json nor a GGUF file", name);
     source.config = {*config, Origin::model_file};
@@ -71,6 +77,7 @@ ModelSource source_at(const std::filesystem::path& path, const std::string& name
   source.config = {Json::read(is_in_checkpoint ? path.parent_path() / "config.json" : path,
                               RepeatedKeys::last_wins),
                    Origin::model_file};
+  if (extension == ".safetensors") source.safetensors = path.filename().string();
   if (is_in_checkpoint) source.repository = open_folder(path.parent_path());
   return source;
 }
@@ -79,11 +86,7 @@ ModelSource source_on_hub(const HubId& id, const std::string& name, Notes& notes
   const std::optional<std::filesystem::path> snapshot = id.downloaded_snapshot();
   std::unique_ptr<Repository> local = snapshot ? open_folder(*snapshot, kSnapshotDepth) : nullptr;
   const bool has_config = local && id.gguf.empty() && local->find("config.json") != nullptr;
-  const auto is_weights = [](const RepositoryFile& file) {
-    return file.name.ends_with(".safetensors") || file.name.ends_with(".bin");
-  };
-  if (local && (has_config ? std::ranges::any_of(local->files(), is_weights)
-                           : ggufs_named(*local, id.gguf).size() == 1)) {
+  if (local && (has_config ? has_checkpoint(*local) : ggufs_named(*local, id.gguf).size() == 1)) {
     return source_in(std::move(local), name, id.gguf);
   }
   try {

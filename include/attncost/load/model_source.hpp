@@ -16,6 +16,7 @@ struct ModelSource {
   std::optional<ModelConfig> config;
   std::unique_ptr<Repository> repository;  // may be null beside a config
   std::string gguf;                        // a file of the repository, if there is no config
+  std::string safetensors;                 // a file of the repository, if one was named
   std::string location;                    // a Hub id or a path, for a server to load; may be empty
   bool is_on_hub = false;
 };

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <regex>
 
 #include <fmt/format.h>
 
@@ -14,13 +13,6 @@ namespace {
 
 constexpr std::size_t kLongestPattern = 1000;
 constexpr std::size_t kMostExpressions = 1000;
-
-#ifdef __GLIBCXX__
-// Without it, a pattern such as (.*)*x never finishes.
-constexpr auto kRegexFlags = std::regex::ECMAScript | std::regex_constants::__polynomial;
-#else
-constexpr auto kRegexFlags = std::regex::ECMAScript;
-#endif
 
 std::string module_path(const Weight& weight, std::optional<Count> layer) {
   if (!layer) return weight.name;
@@ -34,50 +26,16 @@ std::string module_path(const Weight& weight, std::optional<Count> layer) {
 }
 
 bool path_matches(const std::string& pattern, const std::string& path) {
-  if (pattern.find('*') == std::string::npos)
-    return ('.' + path + '.').find('.' + pattern + '.') != std::string::npos;
-  return fnmatch(pattern.c_str(), path.c_str(), 0) == 0 ||
-         fnmatch((pattern + ".*").c_str(), path.c_str(), 0) == 0;
-}
-
-// Each lookahead inside another multiplies the time by the length of the path.
-bool nests_lookaheads(std::string_view pattern) {
-  int depth = 0;  // of brackets, inside a lookahead
-  bool in_class = false;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const char c = pattern[at];
-    if (c == '\\') {
-      ++at;
-    } else if (in_class || c == '[') {
-      in_class = c != ']';
-    } else if (pattern.substr(at, 3) == "(?=" || pattern.substr(at, 3) == "(?!") {
-      if (depth++ > 0) return true;
-    } else if (depth > 0) {
-      depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
-    }
+  if (pattern.find('*') != std::string::npos) {
+    return fnmatch(pattern.c_str(), path.c_str(), 0) == 0 ||
+           fnmatch((pattern + (pattern.ends_with('.') ? "*" : ".*")).c_str(), path.c_str(), 0) == 0;
   }
-  return false;
+  const std::string parts =
+      (pattern.starts_with('.') ? "" : ".") + pattern + (pattern.ends_with('.') ? "" : ".");
+  return ('.' + path + '.').find(parts) != std::string::npos;
 }
 
 }  // namespace
-
-struct ModulePatterns::Expression {
-  std::regex regex;
-  bool names_layers;
-  std::map<std::string, bool> known;  // by module, for one that holds for all layers alike
-
-  bool matches(const Weight& weight, std::optional<Count> layer) {
-    const auto [entry, is_new] = known.try_emplace(weight.name);
-    if (!is_new && !names_layers) return entry->second;
-    const std::string path = module_path(weight, layer);
-    entry->second = false;
-    for (const char* prefix : {"", "model.", "model.language_model.", "language_model.model."}) {
-      entry->second = entry->second || std::regex_search(prefix + path, regex,
-                                                         std::regex_constants::match_continuous);
-    }
-    return entry->second;
-  }
-};
 
 void ModulePatterns::add(const Json& pattern) {
   const std::string& text = pattern.text();
@@ -86,16 +44,7 @@ void ModulePatterns::add(const Json& pattern) {
   if (!text.starts_with("re:")) return add_text(text);
   if (expressions_.size() == kMostExpressions)
     pattern.fail(fmt::format("is past the limit of {} patterns", kMostExpressions));
-  if (nests_lookaheads(text))
-    pattern.fail("has a lookahead inside another; give --weight-dtype in its place");
-  try {
-    const bool names_layers = text.find_first_of("0123456789") != std::string::npos ||
-                              text.find("\\d") != std::string::npos;
-    expressions_.push_back(std::make_shared<Expression>(
-        Expression{std::regex(text.substr(3), kRegexFlags), names_layers}));
-  } catch (const std::regex_error&) {
-    pattern.fail("is not a pattern that can be read; give --weight-dtype in its place");
-  }
+  expressions_.push_back({ModuleRegex(pattern)});
 }
 
 void ModulePatterns::add_text(const std::string& pattern) {
@@ -104,17 +53,34 @@ void ModulePatterns::add_text(const std::string& pattern) {
   paths_.emplace(layer ? std::optional(layer->index) : std::nullopt, std::move(path));
 }
 
+bool ModulePatterns::expression_matches(const Weight& weight, const std::string& path) const {
+  if (expressions_.empty()) return false;
+  std::vector<std::string> spellings{path};
+  for (const std::string_view prefix : kModelPrefixes)
+    spellings.push_back(std::string(prefix) + path);
+  return std::ranges::any_of(expressions_, [&](const Expression& one) {
+    if (one.regex.names_layers()) return one.regex.matches_any(spellings);
+    const auto [known, is_new] = one.known.try_emplace(weight.name);
+    if (is_new) known->second = one.regex.matches_any(spellings);
+    return known->second;
+  });
+}
+
 bool ModulePatterns::matches(const Weight& weight, std::optional<Count> layer) const {
-  const auto by_expression = [&](const auto& expression) {
-    return expression->matches(weight, layer);
-  };
-  if (std::ranges::any_of(expressions_, by_expression)) return true;
-  if (paths_.empty()) return false;
+  if (paths_.empty() && expressions_.empty()) return false;
   const std::string path = module_path(weight, layer);
+  if (expression_matches(weight, path)) return true;
+  // Engines load a layer's experts as one module, so "gate" is no part of its name.
+  const std::size_t expert = path.find("experts.0.");
+  const std::string module =
+      expert == std::string::npos ? path : path.substr(0, path.find('.', expert));
+  const auto names_it = [&](const auto& entry) {
+    return path_matches(entry.second, path) ||
+           (matching_ == Matching::substrings && module.find(entry.second) != std::string::npos);
+  };
   const auto listed_under = [&](std::optional<Count> key) {
     const auto [first, end] = paths_.equal_range(key);
-    return std::any_of(first, end,
-                       [&](const auto& entry) { return path_matches(entry.second, path); });
+    return std::any_of(first, end, names_it);
   };
   return listed_under(std::nullopt) || (layer && listed_under(layer));
 }

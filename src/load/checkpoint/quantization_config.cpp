@@ -147,6 +147,22 @@ std::vector<Rule> fp8_rules(const Json& config, const Json& quantization) {
   return {rule};
 }
 
+// GPTQ may list the modules that it quantized, in groups.
+void limit_to_listed(Rule& rule, const Json& modules) {
+  rule.targets = ModulePatterns(ModulePatterns::Matching::substrings);
+  if (rule.scope == Scope::linear_layers_and_head) rule.targets.add_text("lm_head");
+  for (const Json& group : modules.items()) {
+    for (const Json& module : group.one_or_many()) {
+      // Experts are quantized together, whatever a checkpoint calls their matrices.
+      const std::string& name = module.text();
+      const std::size_t experts = name.find(".experts.");
+      rule.targets.add_text(
+          experts == std::string::npos ? name : name.substr(0, name.find('.', experts + 1)));
+      rule.scope = Scope::listed;
+    }
+  }
+}
+
 std::vector<Rule> rules_of(const Json& config, const Json& quantization, DType dtype) {
   if (const auto groups = quantization.find("config_groups"))
     return rules_of_groups(*groups, dtype);
@@ -155,6 +171,12 @@ std::vector<Rule> rules_of(const Json& config, const Json& quantization, DType d
   if (is_set(quantization, "load_in_4bit"))
     return {{bitsandbytes_4bit(is_set(quantization, "bnb_4bit_use_double_quant"))}};
 
+  if (!quantization.find("quant_method") && quantization.find("bits")) {
+    quantization.fail(
+        "has no quant_method, as in MLX's format, which is not modelled. Point --model at the "
+        "folder "
+        "with its safetensors files, or give --weight-dtype.");
+  }
   const Json method = quantization.at("quant_method");
   const std::string name = lower_case(method.text());
   if (name == "fp8") return fp8_rules(config, quantization);
@@ -164,9 +186,12 @@ std::vector<Rule> rules_of(const Json& config, const Json& quantization, DType d
   if (const auto overrides = quantization.find("dynamic");
       overrides && !overrides->members().empty())
     refuse_format(*overrides);
-  return {{(name == "awq" ? awq : gptq)(packed_integers(quantization.at("bits")),
-                                        group_size(quantization, kUsualGroup)),
-           is_set(quantization, "lm_head") ? Scope::linear_layers_and_head : Scope::linear_layers}};
+  Rule rule{(name == "awq" ? awq : gptq)(packed_integers(quantization.at("bits")),
+                                         group_size(quantization, kUsualGroup)),
+            is_set(quantization, "lm_head") ? Scope::linear_layers_and_head : Scope::linear_layers};
+  if (const auto modules = quantization.find("modules_in_block_to_quantize"))
+    limit_to_listed(rule, *modules);
+  return {rule};
 }
 
 }  // namespace
@@ -175,6 +200,8 @@ std::optional<Json> find_quantization(const Json& config) {
   for (const char* key : {"quantization_config", "compression_config"}) {
     if (std::optional<Json> own = config.find(key)) return own;
   }
+  if (auto mlx = config.find("quantization"); mlx && mlx->is_object() && mlx->find("bits"))
+    return mlx;
   const std::optional<Json> text = config.find("text_config");
   return text ? find_quantization(*text) : std::nullopt;
 }
@@ -182,7 +209,9 @@ std::optional<Json> find_quantization(const Json& config) {
 WeightStore store_as_configured(const Model& model, DType dtype, const Json& config,
                                 const Json& quantization, Notes& notes) {
   const std::vector<Rule> rules = rules_of(config, quantization, dtype);
-  ModulePatterns skipped;
+  ModulePatterns skipped(lower_case(quantization.text_or("quant_method", "")) == "awq"
+                             ? ModulePatterns::Matching::substrings
+                             : ModulePatterns::Matching::whole_parts);
   for (const char* key : {"modules_to_not_convert", "ignore", "ignored_layers",
                           "llm_int8_skip_modules", "exclude_modules"}) {
     const std::optional<Json> list = quantization.find(key);

@@ -7,6 +7,7 @@
 
 #include "attncost/core/error.hpp"
 #include "attncost/core/wording.hpp"
+#include "attncost/load/checkpoint/split_name.hpp"
 #include "attncost/load/checkpoint/tensor_roles.hpp"
 #include "attncost/load/choice.hpp"
 
@@ -42,19 +43,54 @@ constexpr auto kTensorTypes = std::to_array<Choice<DType>>({
     {"U64", kInt64},
 });
 
-// Only the files that an engine would open: a repository may hold a second copy of the weights,
-// such as consolidated.safetensors, beside them.
-std::vector<std::string> weight_files(Repository& repository, Notes& notes) {
-  if (repository.find("model.safetensors") != nullptr) return {"model.safetensors"};
+std::set<std::string> indexed_files(Repository& repository) {
   std::set<std::string> names;
   if (const std::optional<Json> index = repository.read_json("model.safetensors.index.json")) {
     for (const auto& [tensor, file] : index->at("weight_map").members()) names.insert(file.text());
-  } else {
-    for (const RepositoryFile& file : repository.files()) {
-      if (file.name.starts_with("model-") && file.name.ends_with(".safetensors"))
-        names.insert(file.name);
-    }
   }
+  return names;
+}
+
+// The same for every shard of a set.
+std::string first_shard(const std::string& name) {
+  const std::optional<SplitName> split = SplitName::parse(name);
+  return split ? split->name_of(1) : name;
+}
+
+// Without an index, the shards' own names say how many there must be.
+std::set<std::string> unindexed_files(const Repository& repository, const std::string& named,
+                                      Notes& notes) {
+  std::set<std::string> names;
+  std::optional<SplitName> set;
+  for (const RepositoryFile& file : repository.files()) {
+    if (named.empty() ? !file.name.starts_with("model-") || !file.name.ends_with(".safetensors")
+                      : first_shard(file.name) != first_shard(named)) {
+      continue;
+    }
+    names.insert(file.name);
+    const std::optional<SplitName> split = SplitName::parse(file.name);
+    if (split && set && split->name_of(1) != set->name_of(1)) {
+      notes.warn(
+          fmt::format("{} and {} are of two checkpoints, so the weights are sized from the config. "
+                      "Name one in --model.",
+                      set->name_of(set->part), file.name));
+      return {};
+    }
+    if (split) set = split;
+  }
+  for (Count part = 1; set && part <= set->parts; ++part) names.insert(set->name_of(part));
+  return names;
+}
+
+// Only the files that an engine would open: a repository may hold a second copy of the weights,
+// such as consolidated.safetensors, beside them.
+std::vector<std::string> weight_files(Repository& repository, const std::string& named,
+                                      Notes& notes) {
+  if (named.empty() && repository.find("model.safetensors") != nullptr)
+    return {"model.safetensors"};
+  std::set<std::string> names = indexed_files(repository);
+  if (named.empty() ? names.empty() : !names.contains(named))
+    names = unindexed_files(repository, named, notes);
   for (const std::string& name : names) {
     if (repository.find(name) != nullptr) continue;
     notes.warn(fmt::format("{} is missing, so the weights are sized from the config.", name));
@@ -126,9 +162,9 @@ void mark_usual_dtype(SafetensorsWeights& weights) {
 
 }  // namespace
 
-std::optional<SafetensorsWeights> read_safetensors(Repository& repository, const Model& model,
-                                                   Notes& notes) {
-  const std::vector<std::string> files = weight_files(repository, notes);
+std::optional<SafetensorsWeights> read_safetensors(Repository& repository, const std::string& named,
+                                                   const Model& model, Notes& notes) {
+  const std::vector<std::string> files = weight_files(repository, named, notes);
   if (files.empty()) return std::nullopt;
   const std::optional<std::vector<ByteRange>> ranges = header_ranges(repository, files);
   if (!ranges) {

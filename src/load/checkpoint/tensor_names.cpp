@@ -6,9 +6,8 @@
 namespace attncost {
 
 std::string_view without_model_prefix(std::string_view name) {
-  while (name.starts_with("model.") || name.starts_with("language_model.") ||
-         name.starts_with("thinker."))
-    name.remove_prefix(name.find('.') + 1);
+  const auto leads = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  while (std::ranges::any_of(kModelPrefixes, leads)) name.remove_prefix(name.find('.') + 1);
   return name;
 }
 

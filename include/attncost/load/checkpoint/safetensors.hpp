@@ -14,8 +14,9 @@ struct SafetensorsWeights {
   std::optional<DType> dtype;  // that most of its floating-point values have
 };
 
-// From the headers alone. Empty if the repository does not hold the weights.
-std::optional<SafetensorsWeights> read_safetensors(Repository& repository, const Model& model,
-                                                   Notes& notes);
+// From the headers alone. Empty if the repository does not hold the weights. `named` is the file
+// that the user chose, if any.
+std::optional<SafetensorsWeights> read_safetensors(Repository& repository, const std::string& named,
+                                                   const Model& model, Notes& notes);
 
 }  // namespace attncost

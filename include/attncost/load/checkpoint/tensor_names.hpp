@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -7,7 +8,10 @@
 
 namespace attncost {
 
-// Wrappers nest the same language model under "model.", "language_model." or both.
+// What checkpoints and their wrappers put before the same language model's modules.
+inline constexpr auto kModelPrefixes = std::to_array<std::string_view>(
+    {"model.", "model.language_model.", "language_model.", "language_model.model.", "thinker.",
+     "thinker.model.", "backbone.", "language_model.backbone."});
 std::string_view without_model_prefix(std::string_view name);
 
 struct LayerPath {
