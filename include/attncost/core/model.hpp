@@ -52,6 +52,12 @@ struct Attention {
   bool key_is_value = false;  // one cached tensor serves as both
   std::optional<Compression> compression;
   bool gates_output = false;
+  // Older GGUF files of latent attention cache whole heads, which are expanded from this.
+  struct Latent {
+    Count size;
+    Count rotary_size;
+  };
+  std::optional<Latent> expanded_from;
 };
 
 // One latent vector a token, which all heads share, in place of K and V.

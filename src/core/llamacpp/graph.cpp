@@ -197,7 +197,20 @@ class Graph : Tensors {
     Slot key;
     Slot value;
     Slot gate;
-    if (has_projection(group, Projection::qkv)) {
+    if (attention.expanded_from) {
+      const auto [latent, rotary] = *attention.expanded_from;
+      const Slot projected = rows("Q", query_width);
+      query =
+          after({projected, rows("rotary part of Q", attention.heads * rotary)}, "Q", query_width);
+      query = rotated(query, "Q", query_width);
+      const Slot joined = after({input}, "KV latent", latent + rotary);
+      const Slot expanded = after({rows("KV latent", latent)}, "K and V expanded from the latent",
+                                  key_width + value_width - attention.kv_heads * rotary);
+      value = rotated(rows("V", value_width), "V", value_width);
+      const Slot shared = after({joined}, "rotary part of K", rotary);
+      const Slot repeated = after({shared}, "rotary part of K", attention.kv_heads * rotary);
+      key = rotated(after({expanded, repeated}, "K", key_width), "K", key_width);
+    } else if (has_projection(group, Projection::qkv)) {
       const Slot fused = after({input}, "Q, K and V", query_width + key_width + value_width);
       query = rotated(rows("Q", query_width), "Q", query_width);
       value = rotates ? rows("V", value_width) : fused;

@@ -185,6 +185,12 @@ void add_gguf_blocks(LayerGroup& layer, const GgufMetadata& metadata, const Gguf
         attention != nullptr && query != nullptr) {
       attention->gates_output = query->outputs == 2 * attention->heads * attention->key_dim;
     }
+    if (auto* attention = std::get_if<Attention>(&layer.mixers.back());
+        attention != nullptr && weight_named(layer, "attn_kv_b") != nullptr) {
+      attention->expanded_from = {
+          metadata.at("attention.kv_lora_rank"),
+          std::min(metadata.at("rope.dimension_count"), attention->key_dim)};
+    }
   }
   if (recurrent) layer.mixers.emplace_back(*recurrent);
   add_feed_forward(layer, metadata);
