@@ -25,6 +25,11 @@ TEST_CASE("a bad flag is named, with the fix") {
   sandbox.refuses(base + "--tokens 1 --tp 3", {"--tp", "1, 2, 4, 5, 8"});
 }
 
+TEST_CASE("a name that starts several is answered with those") {
+  Sandbox().refuses("estimate --model gpt2 --tokens 1 --gpu a100",
+                    {"a100-40gb, a100-80gb or a100-80gb-pcie"});
+}
+
 TEST_CASE("a flag that would change nothing is refused") {
   const Sandbox sandbox;
   sandbox.refuses("estimate --model gpt2 --tokens 1 --lora-rank 8", {"--lora-rank", "--train"});

@@ -67,12 +67,8 @@ Offers words_listed_in(std::string_view help) {
   if (const std::size_t last = list.rfind(" or "); last != std::string::npos)
     list.replace(last, 4, ",");
   Offers offers;
-  for (std::string_view rest = list; !rest.empty();) {
-    const std::string_view item = rest.substr(0, rest.find(','));
-    rest.remove_prefix(std::min(item.size() + 1, rest.size()));
-    const std::string_view word = trimmed(item);
-    if (!word.empty() && word.find(' ') == std::string_view::npos)
-      offers.words.emplace_back(word, "");
+  for (const std::string_view word : comma_separated(list)) {
+    if (word.find(' ') == std::string_view::npos) offers.words.emplace_back(word, "");
   }
   return offers;
 }

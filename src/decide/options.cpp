@@ -15,19 +15,22 @@ namespace {
 constexpr Count kUsualChunk = 8192;
 constexpr Count kUsualSummary = 256;
 constexpr Count kChunkStep = 64;
-// A log's lengths are priced in this many groups of equal size, at most.
+// A log's lengths are priced in this many groups of equal size, at most. Fewer serve the search
+// for a length at which the answer flips, which is given to two digits.
 constexpr Count kLengthGroups = 200;
+constexpr Count kGroupsAtOtherLengths = 16;
 
 // The mean length of each group, so that the total of tokens stays what it was.
-std::vector<LengthHistogram::Bucket> grouped_lengths(
-    const std::vector<LengthHistogram::Bucket>& lengths) {
+std::vector<LengthHistogram::Bucket> grouped_lengths(const Question& question, Count most) {
+  const std::vector<LengthHistogram::Bucket>& lengths = question.lengths;
+  if (lengths.empty()) return {{question.request.prompt, 1}};
   Count total = 0;
   for (const auto& bucket : lengths) total += bucket.count;
   std::vector<LengthHistogram::Bucket> groups;
   LengthHistogram::Bucket open{};
   for (const auto& bucket : lengths) {
     open = {open.length + bucket.length * bucket.count, open.count + bucket.count};
-    if (open.count * kLengthGroups < total && &bucket != &lengths.back()) continue;
+    if (open.count * most < total && &bucket != &lengths.back()) continue;
     groups.push_back({Tokens((open.length.value() + open.count / 2) / open.count), open.count});
     open = {};
   }
@@ -47,7 +50,10 @@ Tokens scaled_length(Tokens length, double scale) {
   return std::clamp(length.scaled(scale), Tokens(1), Tokens(kMaxTokens));
 }
 
-Evaluator::Evaluator(const Question& question) : question_(question) {
+Evaluator::Evaluator(const Question& question)
+    : question_(question),
+      fine_groups_(grouped_lengths(question, kLengthGroups)),
+      coarse_groups_(grouped_lengths(question, kGroupsAtOtherLengths)) {
   for (std::size_t api = 0; api < question.apis.size(); ++api) {
     places_.push_back(
         {std::make_unique<ApiHost>(question.apis[api], question), api, Strategy::full, true});
@@ -155,9 +161,7 @@ Option Evaluator::evaluate(Place& place, Strategy strategy, const Lengths& lengt
     if (option.obstacle) return option;  // a run that cannot start has no speed
   }
 
-  const bool has_log = !question_.lengths.empty();
-  const auto groups = has_log ? grouped_lengths(question_.lengths)
-                              : std::vector<LengthHistogram::Bucket>{{question_.request.prompt, 1}};
+  const auto& groups = lengths.scale == 1 ? fine_groups_ : coarse_groups_;
   Count requests = 0;
   for (const auto& group : groups) requests += group.count;
   for (const auto& [length, count] : groups) {

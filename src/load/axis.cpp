@@ -45,10 +45,9 @@ Axis::Axis(const GivenSetting& setting) : name_(setting.name) {
           "{}: \"{}\" could be one number or several; leave out the commas, and part values with "
           "spaces",
           setting.label, value);
-    for (std::string_view rest = value; !rest.empty();) {
-      const std::string_view item = rest.substr(0, is_one ? rest.size() : rest.find(','));
-      if (!trimmed(item).empty()) add(trimmed(item), setting.label);
-      rest.remove_prefix(std::min(item.size() + 1, rest.size()));
+    for (const std::string_view item :
+         is_one ? std::vector{trimmed(value)} : comma_separated(value)) {
+      if (!item.empty()) add(item, setting.label);
     }
   }
   if (runs_.empty()) refuse("{}: is empty; give it a value", setting.label);

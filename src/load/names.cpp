@@ -48,6 +48,16 @@ bool ends_like(std::string_view text, std::string_view pattern) {
          std::ranges::equal(text.substr(text.size() - pattern.size()), pattern, fits);
 }
 
+std::vector<std::string_view> comma_separated(std::string_view text) {
+  std::vector<std::string_view> items;
+  while (!text.empty()) {
+    const std::string_view item = text.substr(0, text.find(','));
+    if (!trimmed(item).empty()) items.push_back(trimmed(item));
+    text.remove_prefix(std::min(item.size() + 1, text.size()));
+  }
+  return items;
+}
+
 std::string name_key(std::string_view name) {
   std::string key;
   bool after_mark = false;
@@ -74,7 +84,9 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string> kn
   std::vector<std::pair<std::size_t, std::string>> near;
   for (const std::string& name : known) {
     const std::string other = name_key(name);
-    const std::size_t distance = edit_distance(key, other);
+    // a100 means one of the a100s sooner than it is a slip for a10.
+    const bool is_start = key.size() >= 3 && other.starts_with(key + '.');
+    const std::size_t distance = is_start ? 0 : edit_distance(key, other);
     const bool is_part = key.size() >= 3 && other.find(key) != std::string::npos;
     if (distance <= 1 + key.size() / 4 || is_part) near.emplace_back(distance, name);
   }

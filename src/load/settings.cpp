@@ -94,12 +94,8 @@ std::vector<std::string> Settings::list(std::string_view name) {
   const GivenSetting* setting = given(name);
   if (setting == nullptr) return {};
   std::vector<std::string> items;
-  for (std::string_view rest : setting->values) {
-    while (!rest.empty()) {
-      const std::string_view item = rest.substr(0, rest.find(','));
-      if (!trimmed(item).empty()) items.emplace_back(trimmed(item));
-      rest.remove_prefix(std::min(item.size() + 1, rest.size()));
-    }
+  for (const std::string& value : setting->values) {
+    for (const std::string_view item : comma_separated(value)) items.emplace_back(item);
   }
   if (items.empty()) fail(name, "is empty; give it a value");
   resolve(name, fmt::format("{}", fmt::join(items, ",")));

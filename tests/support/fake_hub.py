@@ -46,7 +46,9 @@ class Cdn(BaseHTTPRequestHandler):
 
     def send_range(self, file: Path) -> None:
         first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
-        self.answer(206, file.read_bytes()[first : last + 1])
+        with file.open("rb") as stream:
+            stream.seek(first)
+            self.answer(206, stream.read(last + 1 - first))
 
     def do_GET(self) -> None:
         self.send_range(ROOT / unquote(self.path[1:]))
@@ -80,6 +82,8 @@ class Hub(Cdn):
 
 
 def serve(handler: type[Cdn]) -> str:
+    # With Python's own queue of five, a burst of connections would wait a second to be tried again.
+    ThreadingHTTPServer.request_queue_size = 128
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{server.server_port}"

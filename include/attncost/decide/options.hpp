@@ -69,6 +69,8 @@ class Evaluator {
   Option evaluate(Place& place, Strategy strategy, const Lengths& lengths);
 
   const Question& question_;
+  std::vector<LengthHistogram::Bucket> fine_groups_;
+  std::vector<LengthHistogram::Bucket> coarse_groups_;
   std::vector<Place> places_;
 };
 

@@ -3,11 +3,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace attncost {
 
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+// Trimmed, and without the empty ones.
+std::vector<std::string_view> comma_separated(std::string_view text);
 // In `pattern`, a 0 stands for any digit.
 bool ends_like(std::string_view text, std::string_view pattern);
 

@@ -27,8 +27,8 @@ Family family_of(const Json& type) {
   std::optional<Family> family = Family::find(type.text());
   if (!family || !family->files.front().find("extends")) {
     type.fail(
-        fmt::format("\"{}\" is not a known model type.{} If it is built like a family in `attncost "
-                    "list families`, "
+        fmt::format("\"{}\" is not a known model type.{} Encoders such as BERT and T5 are not "
+                    "sized. If it is a decoder built like a family in `attncost list families`, "
                     "add --like FAMILY, and the figures will be marked as assumed.",
                     type.text(), did_you_mean(type.text(), Catalog("families").names())));
   }
