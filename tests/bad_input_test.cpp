@@ -25,6 +25,16 @@ TEST_CASE("a bad flag is named, with the fix") {
   sandbox.refuses(base + "--tokens 1 --tp 3", {"--tp", "1, 2, 4, 5, 8"});
 }
 
+TEST_CASE("a dimension that the model lacks is not changed in silence") {
+  const auto warnings = [](const std::string& flags) {
+    return Sandbox().json("estimate --tokens 9 --model " + flags)["warnings"].size();
+  };
+  CHECK(warnings("deepseek-v3 --kv-heads 1") == 1);
+  CHECK(warnings("qwen3-30b-a3b --mlp-width 1000") == 1);
+  CHECK(warnings("qwen3-8b --layers 2 --hidden 64 --heads 2 --kv-heads 1 --head-size 8 --mlp-width "
+                 "9 --vocab 9") == 0);
+}
+
 TEST_CASE("a name that starts several is answered with those") {
   Sandbox().refuses("estimate --model gpt2 --tokens 1 --gpu a100",
                     {"a100-40gb, a100-80gb or a100-80gb-pcie"});

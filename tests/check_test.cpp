@@ -180,6 +180,15 @@ TEST_CASE("the longest input is the longer of the log's and max-tokens") {
         "chunking");
   CHECK(sandbox.run("check --trace short.csv --api gpt-4o --max-tokens 200k --max-request-usd 1")
             .status == 1);
+  sandbox.write("named.csv", "model,input_tokens,output_tokens\ngpt-4o,100,10\n");
+  CHECK(sandbox.run("check --trace named.csv --max-tokens 200k --max-request-usd 1").status == 1);
+  sandbox.write("wordy.csv", "input_tokens,output_tokens\n1200,20000\n9000,100\n");
+  CHECK(first_failure(sandbox.json(
+            "check --trace wordy.csv --api gpt-4o --max-tokens 10k --max-request-usd 1",
+            1))["value"] == 20000);
+  CHECK(sandbox.run("recommend --trace wordy.csv --api gpt-4o").status == 1);
+  sandbox.refuses("sweep --trace wordy.csv,short.csv --api gpt-4o --output short.csv",
+                  {"one of the inputs"});
 }
 
 TEST_CASE("a failure is put in the user's own terms") {
@@ -191,6 +200,16 @@ TEST_CASE("a failure is put in the user's own terms") {
       "check --model llama3.1-8b --engine llama.cpp --gpu h100 --gpu-layers 9 --tokens 9 "
       "--max-tpot 1s",
       {"every layer"});
+  const Value slow = sandbox.json(
+      "check --model llama3.1-8b --engine vllm --gpu h100 --tokens 9k --max-tokens 60k --max-ttft "
+      "0.1s",
+      1);
+  CHECK(first_failure(slow)["would_pass"].contains("tokens-and-max-tokens"));
+  const Value crowded = sandbox.json(
+      "check --tokens 11k --output-tokens 100 --model gemma3-27b --gpu h100 --engine vllm --batch "
+      "40 --max-monthly-usd 5000 --requests-per-day 50k",
+      1);
+  CHECK_FALSE(first_failure(crowded)["would_pass"].contains("batch"));
   const std::string rent =
       "check --model llama3.1-8b --engine vllm --gpu h100 --tokens 2k --requests-per-month 2m";
   CHECK(sandbox.json(rent)["cost"]["batch"] == 64);
@@ -209,7 +228,20 @@ TEST_CASE("what could not be checked is said") {
        {"The default lora-rank has no effect", "Growth is not checked for new",
         "on-prem: monthly_usd, which only the baseline has"})
     CHECK(text.find(warning) != std::string::npos);
+  repository.write("log.csv", "input_tokens,output_tokens\n100,10\n");
+  CHECK(repository.run("check --scenario new --trace log.csv --format github")
+            .out.find("leave out passes") != std::string::npos);
   CHECK(repository.run("check --scenario new").out.find("default") == std::string::npos);
+}
+
+TEST_CASE("flags leave the scenario file out only if they are a whole scenario") {
+  const Repository repository;
+  repository.write("log.csv", "model,input_tokens,output_tokens\ngpt-4o,100,10\n");
+  CHECK(repository.json("check --trace log.csv")["scenarios"].size() == 2);
+  CHECK(
+      repository.json("check --scenario contracts --api gpt-4o --tokens 1k")["scenarios"].contains(
+          "contracts"));
+  CHECK_FALSE(repository.json("check --trace log.csv --max-request-usd 1").contains("scenarios"));
 }
 
 TEST_CASE("dollars are the dearest API's, or else the rent of whole GPUs") {

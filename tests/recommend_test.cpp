@@ -53,6 +53,16 @@ TEST_CASE("Self-Route's routed passes share the cache, and caching can be ruled 
   CHECK(relative_error(monthly("--cache=false", "self-route"), rag + 0.43 * 44'550) < 1e-12);
 }
 
+TEST_CASE("the whole context is cached as the log had it, or for as long as was asked") {
+  const Sandbox sandbox;
+  sandbox.write("log.csv", "input_tokens,cached_tokens,output_tokens\n100000,75000,100\n");
+  for (const std::string flags :
+       {"--api gpt-4o --trace log.csv",
+        "--api claude-sonnet-4-6 --tokens 47k --passes 9 --cache --cache-ttl 1h"})
+    CHECK(sandbox.json("recommend " + flags)["recommendation"]["per_request_usd"] ==
+          sandbox.json("cost " + flags)["cost"]["per_request_usd"]);
+}
+
 TEST_CASE("the first token of a chunked answer waits for every chunk") {
   const std::string run =
       "--model llama3.1-8b --gpu h100 --engine vllm --tokens 47k --output-tokens 500 --max-ttft ";

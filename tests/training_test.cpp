@@ -113,6 +113,22 @@ TEST_CASE("each listed remedy, when it is applied, fits with the total that was 
   }
 }
 
+TEST_CASE("a remedy that adds GPUs to a split can be followed") {
+  const Sandbox sandbox;
+  for (const std::string run :
+       {R"("model": "llama3.1-70b", "gpu": "8xh100", "pp": 2, "zero": 1)",
+        R"("model": "gemma4-31b", "gpu": "2xrtx4090", "tp": 2, "batch": 32)"}) {
+    sandbox.write("run.json",
+                  R"({"scenarios": {"a": {"train": true, "tokens": 4000, )" + run + "}}}");
+    const Value remedies = sandbox.json("estimate run.json")["fit"]["remedies"];
+    REQUIRE_FALSE(remedies.empty());
+    for (const Value& remedy : remedies)
+      CHECK(sandbox.json("estimate run.json " +
+                         remedy["flags"].get<std::string>())["memory"]["total_bytes"] ==
+            remedy["total_bytes"]);
+  }
+}
+
 TEST_CASE("QLoRA leaves experts as they are") {
   const Value out = Sandbox().json(
       "estimate --model qwen3-30b-a3b --train --qlora --checkpointing --tokens 4k --gpu rtx5090");

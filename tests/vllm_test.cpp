@@ -133,6 +133,44 @@ TEST_CASE("vLLM's share of the card limits the fit, and is no part of the need")
                                                little["memory"]["total_bytes"].get<std::int64_t>());
 }
 
+TEST_CASE("a log of equal requests has as many users as the largest batch") {
+  const Sandbox sandbox;
+  sandbox.write("log.csv", "input_tokens,output_tokens\n2000,0\n");
+  for (const std::string model : {"gemma3-27b", "qwen3.5-27b", "llama3.2-1b --max-num-seqs 16"}) {
+    const Value out =
+        sandbox.json("estimate --engine vllm --gpu h100 --trace log.csv --model " + model);
+    CHECK(out["traffic"]["paged"]["users"] == out["fit"]["max_batch"]);
+  }
+}
+
+TEST_CASE("each engine's column is what that engine would be asked") {
+  for (const std::string flags : {"gemma3-1b --gpu t4 --engine vllm", "gpt2 --gpu h100"}) {
+    const std::string base =
+        "estimate --tokens 1k --model " + flags.substr(0, flags.find(" --engine"));
+    const Value columns = Sandbox().json("estimate --tokens 1k --model " + flags)["engines"];
+    for (const Value& column : columns)
+      CHECK(column["total_bytes"] ==
+            Sandbox().json(base + " --engine " + column["engine"].dump())["memory"]["total_bytes"]);
+  }
+}
+
+TEST_CASE("a preset without the optional rules keeps recurrent state in fp32") {
+  const Sandbox sandbox;
+  Value own = Value::parse(contents_of(kSourceDir / "configs/engines/vllm.json"));
+  own.erase("model_types");
+  for (const char* key : {"state_follows_dtype", "least_compute_capability"})
+    own["constants"].erase(key);
+  sandbox.write(".config/attncost/engines/own.json", own.dump());
+  CHECK(sandbox.json(
+            "estimate --model qwen3.5-27b --tokens 8K --gpu h100 --engine own")["serving"]
+                                                                               ["block_tokens"] ==
+        784);
+}
+
+TEST_CASE("only transformers leaves experts out of nf4") {
+  CHECK(served("mixtral-8x7b --weight-dtype nf4")["memory"]["weights_bytes"] < 24LL << 30);
+}
+
 TEST_CASE("a card without bf16 gets fp16, or fp32 where fp16 is refused") {
   CHECK(served("qwen3-0.6b --gpu t4")["inputs"]["dtype"] == "fp16");
   CHECK(served("gemma3-1b --gpu t4")["inputs"]["dtype"] == "fp32");

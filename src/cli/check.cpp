@@ -73,8 +73,10 @@ std::optional<Report> run_check(Invocation& invocation) {
     write_starter_file(invocation);
     return std::nullopt;
   }
-  default_to_scenario_file(invocation);
   const bool records = flags.flag("record");
+  const bool has_limit =
+      flags.has("max-request-usd") || flags.has("max-monthly-usd") || flags.has("max-increase");
+  default_to_scenario_file(invocation, records || has_limit);
   if (records) invocation.format = Format::json;
   std::optional<Baseline> baseline;
   if (const auto file = records ? std::nullopt : flags.path("baseline"))

@@ -21,7 +21,8 @@ void estimate_scenario(Report& report, Settings& settings, Sources& sources) {
   }
   add_estimate(report, scenario);
   if (traffic)
-    report.trace_cache = cache_for_traffic(scenario, *traffic, settings.tokens("max-tokens", 1));
+    report.trace_cache =
+        cache_for_traffic(scenario, *traffic, settings.tokens("max-tokens", 1), report.notes);
   if (describes_api(settings) && !scenario.training) add_cost(report, settings, sources);
 }
 

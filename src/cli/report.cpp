@@ -47,7 +47,7 @@ std::string command_line(const Invocation& invocation) {
 }
 
 std::optional<Report> run_report(Invocation& invocation) {
-  default_to_scenario_file(invocation);
+  default_to_scenario_file(invocation, true);
   const bool to_stdout = !invocation.output || *invocation.output == "-";
   if (to_stdout && invocation.format == Format::markdown)
     refuse("Markdown keeps its charts in files beside it; add --output review.md");

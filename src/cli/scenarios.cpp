@@ -62,6 +62,17 @@ void keep_chosen(std::vector<NamedSettings>& scenarios, Settings& flags) {
   std::erase_if(scenarios, [&](const NamedSettings& scenario) { return scenario.name != *chosen; });
 }
 
+// A sweep parts a value at its commas, and other commands do not.
+std::vector<std::filesystem::path> paths_in(const GivenSetting& setting) {
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& value : setting.values) {
+    paths.push_back(setting.folder / trimmed(value));
+    for (const std::string_view item : comma_separated(value))
+      paths.push_back(setting.folder / item);
+  }
+  return paths;
+}
+
 bool is_checkpoint_file(const std::filesystem::path& file) {
   const std::string name = file.string();
   return name.ends_with("config.json") || name.ends_with(".index.json") ||
@@ -82,7 +93,7 @@ void protect_inputs(const Invocation& invocation, const std::vector<NamedSetting
     for (const char* name : {"model", "prices", "trace", "accuracy", "baseline"}) {
       const GivenSetting* setting = settings.given(name);
       if (setting == nullptr) continue;
-      for (const std::string& value : setting->values) protect(setting->folder / value);
+      std::ranges::for_each(paths_in(*setting), protect);
     }
   };
   protect_named(invocation.settings);
@@ -92,25 +103,27 @@ void protect_inputs(const Invocation& invocation, const std::vector<NamedSetting
     const GivenSetting* model = scenario.settings.given("model");
     const std::filesystem::path file = invocation.output->filename();
     if (model == nullptr || !is_checkpoint_file(file)) continue;
-    for (const std::string& value : model->values) {
-      protect(model->folder / value / file);
-      protect((model->folder / value).parent_path() / file);
+    for (const std::filesystem::path& path : paths_in(*model)) {
+      protect(path / file);
+      protect(path.parent_path() / file);
     }
   }
 }
 
 }  // namespace
 
-void default_to_scenario_file(Invocation& invocation) {
+void default_to_scenario_file(Invocation& invocation, bool log_is_enough) {
   const Settings& flags = invocation.settings;
-  const bool is_whole = flags.has("trace") ||
-                        (flags.has("tokens") && (describes_model(flags) || describes_api(flags)));
+  const bool has_input = flags.has("tokens") || flags.has("trace");
+  const bool has_subject =
+      describes_model(flags) || describes_api(flags) || (flags.has("trace") && log_is_enough);
+  const bool is_whole = has_input && has_subject && !flags.has("scenario");
   if (!invocation.operands.empty() || is_whole) return;
   std::error_code unreadable;
   if (!std::filesystem::exists(kDefaultScenarioFile, unreadable)) {
     refuse(
         "there is no {} here; name a scenario file, write one with `attncost check --init`, or "
-        "give --tokens with --model or --api",
+        "give --tokens or --trace with --model or --api",
         kDefaultScenarioFile);
   }
   invocation.operands.emplace_back(kDefaultScenarioFile);

@@ -74,6 +74,11 @@ Deployment read_deployment(Report& report, Settings& settings, Sources& sources,
                            const Traffic* traffic) {
   std::optional<Scenario> self_hosted;
   if (describes_model(settings)) self_hosted = add_scenario(report, settings, sources);
+  for (const char* name : {"passes", "turns", "prefix-tokens", "reasoning-tokens"}) {
+    if (report.trace_cost && settings.has(name))
+      report.notes.warn(fmt::format(
+          "The log says how each call was made, so its bill and windows leave out {}.", name));
+  }
   return load_deployment(
       settings, sources.price_book(settings), std::move(self_hosted), traffic,
       report.trace_cost ? std::optional(logged_bill(*report.trace_cost)) : std::nullopt);

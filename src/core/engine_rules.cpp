@@ -60,13 +60,16 @@ std::optional<EngineFault> engine_fault(const Scenario& scenario) {
 
 std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const Engine> engine) {
   const bool has_default_cache = scenario.precision.cache == default_cache_dtype(scenario);
+  const DType dtype = scenario.precision.model;
+  const bool has_default_dtype = dtype == default_dtype(scenario) && !scenario.precision.autocast;
   const Parallelism given = scenario.parallelism;
   const Count gpus = scenario.gpus();
   scenario.engine = std::move(engine);
-  // Weights of the same width lie as they did.
-  if (const DType own = default_dtype(scenario);
-      own.block_bytes == scenario.precision.model.block_bytes)
+  if (const DType own = default_dtype(scenario); has_default_dtype && own != dtype) {
     scenario.precision.model = own;
+    if (scenario.address->weight_format.empty() && scenario.address->gguf.empty())
+      scenario.weights = std::make_shared<const WeightStore>(scenario.weights->cast(dtype, own));
+  }
   if (has_default_cache) scenario.precision.cache = default_cache_dtype(scenario);
   scenario.cache = {scenario.engine->cache_layout, scenario.engine->block_size};
   scenario.prefill_chunk.reset();

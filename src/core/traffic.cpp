@@ -57,6 +57,8 @@ void TrafficCounter::add(const LoggedCall& call) {
   traffic.inputs.add(input, call.requests);
   traffic.outputs.add(call.usage.output, call.requests);
   traffic.totals.add(input + call.usage.output, call.requests);
+  traffic.cache_read += call.usage.cache_read;
+  traffic.cache_write += call.usage.cache_write + call.usage.cache_write_hour;
   traffic.has_sums |= call.requests > 1;
   if (call.block_hashes.empty()) return;
 

@@ -42,6 +42,14 @@ void WeightStore::add(const WeightClass& stored_as, std::optional<Count> layer, 
   sum = checked_sum(sum, elements);
 }
 
+WeightStore WeightStore::cast(DType from, DType to) const {
+  WeightStore store = *this;
+  for (Block& block : store.blocks_) {
+    if (block.stored_as.dtype == from && !block.stored_as.is_scale) block.stored_as.dtype = to;
+  }
+  return store;
+}
+
 Count WeightStore::elements(const Block& block, const Shard& shard) const {
   const bool holds_outside = shard.holds_outside(block.stored_as.role, tied_);
   const Count whole = std::accumulate(block.by_layer.begin() + shard.first_layer,

@@ -32,8 +32,9 @@ const char* what_it_needs(const Deployment& deployment, Figure figure) {
 // Finds how far each setting must come down for one gate to pass.
 class CeilingSearch {
  public:
-  CeilingSearch(const Deployment& deployment, const std::optional<Growth>& growth, std::size_t gate)
-      : deployment_(deployment), growth_(growth), gate_(gate) {}
+  CeilingSearch(const Deployment& deployment, const std::optional<Growth>& growth,
+                const std::vector<Gate>& gates, std::size_t gate)
+      : deployment_(deployment), growth_(growth), gates_(gates), gate_(gate) {}
 
   std::vector<Ceiling> find(const std::optional<Figure>& figure) {
     const Workload& request = deployment_.request;
@@ -73,11 +74,25 @@ class CeilingSearch {
       set(varied, value);
       return gates_of(varied, measure(varied), growth_).at(gate_).passes();
     });
-    if (most > 0) found_.push_back({setting, most});
+    if (most == 0) return;
+    set(varied, most);
+    if (breaks_another(varied)) return;
+    const bool lowers_both =
+        std::string_view(setting) == "max-tokens" && Tokens(most) < deployment_.request.prompt;
+    found_.push_back({lowers_both ? "tokens-and-max-tokens" : setting, most});
+  }
+
+  // A smaller batch, for one, can need more GPUs than the month's budget rents.
+  [[nodiscard]] bool breaks_another(const Deployment& varied) const {
+    const auto keeps_passing = [](const Gate& before, const Gate& after) {
+      return after.passes() || !before.passes();
+    };
+    return !std::ranges::equal(gates_, gates_of(varied, measure(varied), growth_), keeps_passing);
   }
 
   const Deployment& deployment_;
   const std::optional<Growth>& growth_;
+  const std::vector<Gate>& gates_;
   std::size_t gate_;
   std::vector<Ceiling> found_;
 };
@@ -123,7 +138,8 @@ Check check(const Deployment& deployment, const std::optional<Growth>& growth) {
   result.gates = gates_of(deployment, measured, growth);
   for (std::size_t at = 0; at < result.gates.size(); ++at) {
     Gate& gate = result.gates[at];
-    if (!gate.passes()) gate.would_pass = CeilingSearch(deployment, growth, at).find(gate.figure);
+    if (!gate.passes())
+      gate.would_pass = CeilingSearch(deployment, growth, result.gates, at).find(gate.figure);
   }
   return result;
 }

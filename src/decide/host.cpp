@@ -32,7 +32,8 @@ void Effort::add(const Effort& other, Count times, Count per) {
 }
 
 std::optional<Obstacle> ApiHost::obstacle(const Usage& call) {
-  return past(tightest_limit(price_, call));
+  const std::optional<Obstacle> of_call = past(tightest_limit(price_, call));
+  return of_call ? of_call : past(tightest_limit(price_, {.output = question_.most_output}));
 }
 
 Effort ApiHost::effort(const Workload& call) {
@@ -41,12 +42,16 @@ Effort ApiHost::effort(const Workload& call) {
   for (const bool batch : {false, true}) {
     for (const bool caches : {false, true}) {
       if (batch && !(question_.allows_batch && price_.batch)) continue;
-      if (caches && !(question_.allows_cache && price_.offers_cache(batch))) continue;
+      const bool can_cache = question_.allows_cache && price_.offers_cache(batch);
+      if (caches && !can_cache) continue;
+      const bool as_logged = can_cache && !caches;
+      tried.cache_read = as_logged ? call.cache_read : Tokens();
+      tried.cache_write = as_logged ? call.cache_write : Tokens();
       tried.batch = batch;
       tried.caches = caches;
       const Money bill = quote(price_, tried).per_request.total();
       if (!best.bill || bill < *best.bill)
-        best = {.bill = bill, .caches = caches, .batch_api = batch};
+        best = {.bill = bill, .caches = caches || tried.cache_read > Tokens(), .batch_api = batch};
     }
   }
   return best;

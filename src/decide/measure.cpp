@@ -31,16 +31,21 @@ void measure_run(const Scenario& run, Measurement& result) {
 }
 
 void measure_apis(const Deployment& deployment, Measurement& result) {
-  const std::optional<LoggedBill>& logged = deployment.logged;
-  Money dearest = logged ? logged->per_request : Money();
-  // A log's own calls say how near each limit comes, unless --max-tokens allows longer ones.
-  if (logged && (deployment.longest_is_logged || deployment.apis.empty())) {
-    std::ranges::copy(logged->windows, std::back_inserter(result.windows));
+  const Usage call = call_at_longest(deployment);
+  Money dearest;
+  if (deployment.logged) {
+    dearest = deployment.logged->per_request;
+    for (const auto& [price, logged] : deployment.logged->apis) {
+      // --max-tokens can allow calls longer than any in the log.
+      const auto allowed =
+          deployment.longest_is_logged ? std::nullopt : tightest_limit(price, call);
+      if (logged)
+        result.windows.push_back(
+            {price.name, allowed && allowed->share() > logged->share() ? *allowed : *logged});
+    }
   } else {
-    const Usage call = call_at_longest(deployment);
     for (const Price& price : deployment.apis) {
-      if (!logged)
-        dearest = std::max(dearest, quote(price, deployment.request).per_request.total());
+      dearest = std::max(dearest, quote(price, deployment.request).per_request.total());
       if (const auto limit = tightest_limit(price, call))
         result.windows.push_back({price.name, *limit});
     }

@@ -114,6 +114,9 @@ Plan Evaluator::plan_of(const Option& option, Workload request, Tokens input) co
     case Strategy::self_route:
       return self_route_plan(request, question_.retrieval);
     default:
+      // Only the whole context is the text that the log found in the cache.
+      request.cache_read = input.scaled(question_.share_read);
+      request.cache_write = input.scaled(question_.share_written);
       return full_plan(request);
   }
 }

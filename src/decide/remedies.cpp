@@ -110,12 +110,16 @@ std::string use_window(Scenario& scenario) {
 
 std::string add_gpus(Scenario& scenario) {
   Scenario sharded = scenario;
-  if (auto& training = sharded.training) {
+  // DeepSpeed's pipelines go no further than the stage that they have.
+  auto& training = sharded.training;
+  const bool keeps_stage =
+      training && training->zero == Zero::optimizer && sharded.parallelism.pipeline > 1;
+  if (training && !keeps_stage) {
     training->is_fsdp |= training->zero == Zero::nothing;
     training->zero = Zero::weights;
   }
   const std::optional<Scenario> fewest = on_fewest_gpus(sharded);
-  if (!fewest || fewest->gpus() == 1) return "";
+  if (!fewest || fewest->gpus() == 1 || (training && fewest->training_copies() == 1)) return "";
   std::string flags = fmt::format("--gpu {}x{}", fewest->gpus(), scenario.gpu->name);
   // Whatever split the user gave would otherwise stand.
   for (const auto& [name, ways] : {std::pair{"tp", &Parallelism::tensor},
@@ -126,7 +130,7 @@ std::string add_gpus(Scenario& scenario) {
       flags += fmt::format(" --{} {}", name, fewest->parallelism.*ways);
   }
   scenario = *fewest;
-  if (!scenario.training) return flags;
+  if (!training || keeps_stage) return flags;
   return flags + (scenario.training->is_fsdp ? " --fsdp" : " --zero 3");
 }
 

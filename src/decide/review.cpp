@@ -107,6 +107,7 @@ std::vector<Sensitivity> sensitivity_of(const Question& question) {
   consider(request.output > Tokens(), "Outputs twice as long", [](Question& varied) {
     varied.request.output = varied.request.output * 2;
     varied.longest_output = varied.longest_output * 2;
+    varied.most_output = varied.most_output * 2;
   });
   consider(request.volume.has_value(), "Half the volume",
            [](Question& varied) { varied.request.volume->requests_a_year /= 2; });

@@ -1,8 +1,10 @@
 #include "attncost/decide/trace_cache.hpp"
 
 #include "attncost/core/cache.hpp"
+#include "attncost/core/engine_rules.hpp"
 #include "attncost/core/memory.hpp"
 #include "attncost/core/stages.hpp"
+#include "attncost/core/vllm/memory.hpp"
 
 namespace attncost {
 namespace {
@@ -15,28 +17,42 @@ std::optional<Bytes> room_for_cache(const Scenario& scenario) {
 }
 
 LayoutUse layout_use(Scenario scenario, const LengthHistogram& lengths, std::optional<Bytes> room) {
-  const Shard shard = stages_of(scenario).front();
+  const auto* server = std::get_if<VllmRuntime>(&scenario.engine->runtime);
+  const auto cache_on = [&](const Shard& stage) {
+    const bool is_pooled = server != nullptr && scenario.cache.layout == CacheLayout::paged;
+    return is_pooled ? vllm::cache_of(scenario, stage, *server) : tight_cache(scenario, stage);
+  };
+  const std::vector<Shard> stages = stages_of(scenario);
+  const Shard shard = std::ranges::max(
+      stages, {}, [&](const Shard& stage) { return total_of(cache_on(stage).terms); });
   scenario.batch = 1;
   scenario.output = Tokens();
   Bytes held;
   Bytes wasted;
   for (const auto& [length, count] : lengths.buckets()) {
     scenario.prompt = length;
-    const CacheUse use = tight_cache(scenario, shard);
+    const CacheUse use = cache_on(shard);
     held += total_of(use.terms) * count;
     wasted += use.wasted * count;
   }
   LayoutUse use{scenario.cache.layout, Bytes(held.value() / lengths.count()), 1};
   if (use.per_request == Bytes()) return use;
   use.share_used = 1 - wasted.as_double() / held.as_double();
-  if (room) use.users = static_cast<Count>(room->value() / use.per_request.value());
+  if (room)
+    use.users = static_cast<Count>(
+        std::min<Wide>(room->value() / use.per_request.value(), most_sequences(scenario)));
   return use;
 }
 
 }  // namespace
 
 TraceCache cache_for_traffic(const Scenario& scenario, Traffic traffic,
-                             std::optional<Tokens> reserved) {
+                             std::optional<Tokens> reserved, Notes& notes) {
+  if (scenario.gpu && !scenario.engine->is<VllmRuntime>()) {
+    notes.assume(
+        "Users at once is for a server that has such a cache and reads one prompt at a time. For "
+        "this engine's own batch see Limits, or use --engine vllm.");
+  }
   const auto& context = scenario.model->context;
   TraceCache cache{.reserved = std::max(reserved.value_or(context ? context->tokens : Tokens()),
                                         traffic.totals.longest())};

@@ -137,9 +137,8 @@ LoggedBill logged_bill(const TraceCost& cost) {
   LoggedBill bill{
       is_repriced ? Money(cost.repriced.back().bill.total().value() / cost.traffic->inputs.count())
                   : cost.per_request};
-  for (const PricedCalls& calls : is_repriced ? cost.repriced : cost.by_model) {
-    if (calls.tightest) bill.windows.push_back({calls.price.name, *calls.tightest});
-  }
+  for (const PricedCalls& calls : is_repriced ? cost.repriced : cost.by_model)
+    bill.apis.push_back({calls.price, calls.tightest});
   return bill;
 }
 

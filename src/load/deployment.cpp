@@ -19,6 +19,7 @@ void read_longest_and_budgets(Settings& settings, const Traffic* traffic, Deploy
   const bool is_the_logs = traffic != nullptr && request.output == traffic->outputs.mean();
   deployment.longest_output =
       is_the_logs ? traffic->totals.longest() - traffic->inputs.longest() : request.output;
+  deployment.most_output = is_the_logs ? traffic->outputs.longest() : request.output;
   deployment.keeps_batch = settings.has("batch");
   deployment.budgets = load_budgets(settings, deployment.self_hosted.has_value());
 }

@@ -33,6 +33,8 @@ class Constants {
 VllmRuntime with_optional_rules(VllmRuntime runtime, const Json& file) {
   if (const auto least = file.at("constants").find("least_compute_capability"))
     runtime.least_compute_capability = least->positive();
+  if (const auto follows = file.at("constants").find("state_follows_dtype"))
+    runtime.state_follows_dtype = follows->boolean();
   const std::optional<Json> types = file.find("model_types");
   if (!types) return runtime;
   for (const auto& [type, entry] : types->members()) {

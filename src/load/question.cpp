@@ -67,7 +67,12 @@ Question load_question(Settings& settings, const PriceBook& book,
   if (settings.has("turns"))
     settings.fail("turns",
                   "conversations are not compared by strategy; `attncost cost` prices them");
-  if (traffic != nullptr) question.lengths = traffic->inputs.buckets();
+  if (traffic != nullptr) {
+    question.lengths = traffic->inputs.buckets();
+    const double input = std::max(traffic->inputs.sum().as_double(), 1.0);
+    question.share_read = traffic->cache_read.as_double() / input;
+    question.share_written = traffic->cache_write.as_double() / input;
+  }
   read_longest_and_budgets(settings, traffic, question);
   question.task = settings.choice<Task>("task", kTasks, Task::whole);
   if (question.budgets.monthly && !question.request.volume)
@@ -78,6 +83,7 @@ Question load_question(Settings& settings, const PriceBook& book,
   if (!question.apis.empty()) {
     question.allows_batch = settings.flag("batch-api");
     question.allows_cache = !settings.has("cache") || settings.flag("cache");
+    if (settings.flag("cache")) question.request.cache_lifetime = load_cache_lifetime(settings);
   }
   if (question.self_hosted) {
     read_self_hosting(settings, question);

@@ -21,7 +21,7 @@ constexpr auto kModelSettings = std::to_array<std::string_view>(
     {"model", "like", "layers", "hidden", "heads", "kv-heads", "head-size", "mlp-width", "vocab",
      "window", "full-every", "global-tokens", "stride", "rope-scale"});
 constexpr auto kWeightSettings =
-    std::to_array<std::string_view>({"weight-dtype", "train", "qlora"});
+    std::to_array<std::string_view>({"weight-dtype", "train", "qlora", "engine"});
 constexpr auto kGpuSettings = std::to_array<std::string_view>({"gpu", "gpu-hour-usd"});
 
 constexpr DType kMixedPrecision{"amp", 4};
@@ -189,7 +189,7 @@ LoadedScenario ScenarioLoader::load(Settings& settings) {
         address.weight_format = lower_case(settings.text("weight-dtype").value_or(""));
         made.address = std::make_shared<const ModelAddress>(std::move(address));
         made.store = std::make_shared<const WeightStore>(
-            load_weights(settings, model, scenario.precision.model, made.notes));
+            load_weights(settings, model, scenario.precision.model, *scenario.engine, made.notes));
         return made;
       });
   scenario.weights = weights.store;

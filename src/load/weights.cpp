@@ -22,6 +22,7 @@ constexpr auto kNamedFormats = std::to_array<Choice<QuantFormat (*)()>>({
     {"int4", [] { return awq(kInt4, kDefaultGroup); }},
     {"awq", [] { return awq(kInt4, kDefaultGroup); }},
     {"gptq", [] { return gptq(kInt4, kDefaultGroup); }},
+    {"nf4", [] { return bitsandbytes_4bit(true); }},
     {"mxfp4", mxfp4},
     {"nvfp4", nvfp4},
 });
@@ -51,7 +52,6 @@ WeightStore store_as_asked(Settings& settings, const std::string& typed, const M
   for (const auto& [name, format] : kNamedFormats) {
     if (is_asked(name)) return store_named(model, dtype, name, format());
   }
-  if (is_asked("nf4")) return store_as_nf4(model, dtype);
   for (const std::string& mix : gguf_mix_names()) {
     if (is_asked(mix)) return store_as_gguf(model, mix);
   }
@@ -60,7 +60,8 @@ WeightStore store_as_asked(Settings& settings, const std::string& typed, const M
 
 }  // namespace
 
-WeightStore load_weights(Settings& settings, const LoadedModel& loaded, DType dtype, Notes& notes) {
+WeightStore load_weights(Settings& settings, const LoadedModel& loaded, DType dtype,
+                         const Engine& engine, Notes& notes) {
   const Model& model = *loaded.model;
   const bool is_qlora = settings.has("train") && settings.flag("qlora");
   const std::optional<std::string> typed = settings.text("weight-dtype");
@@ -69,11 +70,15 @@ WeightStore load_weights(Settings& settings, const LoadedModel& loaded, DType dt
     settings.fail(
         "qlora",
         "means nf4 weights; leave out --weight-dtype, or give --lora-rank in place of this");
-  if (is_nf4 && model.has_experts())
-    notes.assume(
-        "The experts stay unquantized, since transformers gives bitsandbytes only linear modules.");
+  if (is_nf4 && engine.is<TorchRuntime>()) {
+    if (typed) settings.resolve("weight-dtype", std::string("nf4"));
+    if (model.has_experts())
+      notes.assume(
+          "The experts stay unquantized, since transformers gives bitsandbytes only linear "
+          "modules.");
+    return store_as_nf4(model, dtype);
+  }
   if (typed) return store_as_asked(settings, *typed, model, dtype);
-  if (is_qlora) return store_as_nf4(model, dtype);
   if (loaded.tensors.empty()) {
     return loaded.quantization
                ? store_as_configured(model, dtype, *loaded.config, *loaded.quantization, notes)

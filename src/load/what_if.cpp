@@ -68,6 +68,14 @@ void WhatIf::apply_to(Fields& fields) const {
   for (const auto& [field, value, label] : dimensions_) fields.override(field, value, label);
 }
 
+void WhatIf::warn_of_unused(const std::vector<ResolvedInput>& inputs, Notes& notes) const {
+  for (const auto& [field, value, label] : dimensions_) {
+    if (std::ranges::find(inputs, field, &ResolvedInput::name) == inputs.end())
+      notes.warn(fmt::format("{} changes nothing, since no layer of this model has that dimension.",
+                             label));
+  }
+}
+
 std::optional<Reach> WhatIf::reach(Count position, const Reach& own, bool any_window) const {
   if (no_window_) return FullReach{};
   if (!window_ && !stride_ && pattern_label_.empty()) return std::nullopt;

@@ -72,6 +72,11 @@ std::optional<Volume> load_volume(Settings& settings) {
   return monthly ? std::optional(Volume::monthly(*monthly)) : std::nullopt;
 }
 
+std::optional<std::chrono::seconds> load_cache_lifetime(Settings& settings) {
+  const std::optional<double> seconds = settings.duration("cache-ttl");
+  return seconds ? std::optional(std::chrono::seconds(static_cast<Count>(*seconds))) : std::nullopt;
+}
+
 Workload load_call_lengths(Settings& settings) {
   Workload workload;
   workload.prompt = settings.required_tokens();
@@ -102,10 +107,8 @@ Workload load_workload(Settings& settings) {
         settings.count("cache-write-tokens", {0, within_input.most - workload.cache_read.value()})
             .value_or(0));
   }
-  if (workload.caches || workload.cache_write > Tokens()) {
-    if (const std::optional<double> seconds = settings.duration("cache-ttl"))
-      workload.cache_lifetime = std::chrono::seconds(static_cast<Count>(*seconds));
-  }
+  if (workload.caches || workload.cache_write > Tokens())
+    workload.cache_lifetime = load_cache_lifetime(settings);
   return workload;
 }
 

@@ -91,7 +91,7 @@ std::string failure_of(const Gate& gate) {
   return fmt::format(
       "{} is {}, {} over {}. {}", gate.figure ? names_of(*gate.figure).title : "The longest call",
       readable(gate.value), readable(gate.overrun()), over,
-      ceilings.empty() ? "No shorter input would pass."
+      ceilings.empty() ? "No one setting can be lowered to pass."
                        : fmt::format("It would pass at {}.", listed(ceilings, "or")));
 }
 

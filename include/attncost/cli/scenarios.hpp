@@ -13,8 +13,9 @@ namespace attncost {
 
 inline constexpr const char* kDefaultScenarioFile = "attncost.json";
 
-// Names the default file, unless a file was named or the flags are a whole scenario.
-void default_to_scenario_file(Invocation& invocation);
+// Names the default file, unless a file was named or the flags are a whole scenario. A log can be
+// one, since it names its models.
+void default_to_scenario_file(Invocation& invocation, bool log_is_enough);
 
 // Those for which the command has an answer.
 std::vector<NamedSettings> scenarios_of(Invocation& invocation);

@@ -17,8 +17,12 @@ struct Window {
 
 // What a log's calls came to, each priced and measured on its own.
 struct LoggedBill {
+  struct Api {
+    Price price;
+    std::optional<CallLimit> tightest;  // of all the calls
+  };
   Money per_request;
-  std::vector<Window> windows;
+  std::vector<Api> apis;
 };
 
 // A scenario as it is written, with no strategy chosen for it: what budgets and sweeps measure.
@@ -28,6 +32,7 @@ struct Deployment {
   Workload request;  // at the average length
   Tokens longest;
   Tokens longest_output;  // of the request with the longest input
+  Tokens most_output;     // of any request
   bool longest_is_logged = false;
   std::optional<LoggedBill> logged;  // stands in for the request's bill
   bool keeps_batch = false;          // else as many sequences run as fit

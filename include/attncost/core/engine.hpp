@@ -50,6 +50,7 @@ struct VllmRuntime {
   Bytes graphs;
   Bytes graphs_per_layer;
   double least_compute_capability = 0;
+  bool state_follows_dtype = false;  // except in the types that say otherwise
   std::map<std::string, VllmTypeRules> by_model_type;
 
   [[nodiscard]] const VllmTypeRules& rules_for(const std::string& type) const {

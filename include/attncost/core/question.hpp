@@ -37,6 +37,8 @@ struct Accuracy {
 // All that a recommendation is made from: a deployment, and what may be changed about it.
 struct Question : Deployment {
   std::vector<LengthHistogram::Bucket> lengths;  // a log's, if there is one
+  double share_read = 0;                         // of its input, from an API's cache
+  double share_written = 0;
   Task task = Task::whole;
   bool allows_batch = false;
   bool allows_cache = true;

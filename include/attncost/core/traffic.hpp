@@ -45,6 +45,8 @@ struct Traffic {
   LengthHistogram inputs;
   LengthHistogram outputs;
   LengthHistogram totals;
+  Tokens cache_read;
+  Tokens cache_write;
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;

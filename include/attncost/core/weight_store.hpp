@@ -27,6 +27,9 @@ class WeightStore {
   // `layer` is empty for a tensor outside the stack.
   void add(const WeightClass& stored_as, std::optional<Count> layer, Count elements);
 
+  // The same weights, loaded in another dtype. What is quantized stays as it is.
+  [[nodiscard]] WeightStore cast(DType from, DType to) const;
+
   [[nodiscard]] std::vector<Term> terms(const Shard& shard) const;
   [[nodiscard]] Bytes bytes(const Shard& shard, Role role) const;
   [[nodiscard]] bool is_quantized() const;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "attncost/core/provenance.hpp"
 #include "attncost/core/scenario.hpp"
 #include "attncost/core/traffic.hpp"
 
@@ -25,6 +26,6 @@ struct TraceCache {
 
 // `scenario` is at the log's longest request, which sets the memory that is not cache.
 TraceCache cache_for_traffic(const Scenario& scenario, Traffic traffic,
-                             std::optional<Tokens> reserved);
+                             std::optional<Tokens> reserved, Notes& notes);
 
 }  // namespace attncost

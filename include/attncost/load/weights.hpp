@@ -7,6 +7,7 @@ namespace attncost {
 
 // As --weight-dtype or --qlora asks, or else as the checkpoint or its config has them. `dtype` is
 // that of the weights that are not quantized.
-WeightStore load_weights(Settings& settings, const LoadedModel& loaded, DType dtype, Notes& notes);
+WeightStore load_weights(Settings& settings, const LoadedModel& loaded, DType dtype,
+                         const Engine& engine, Notes& notes);
 
 }  // namespace attncost

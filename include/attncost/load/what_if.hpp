@@ -23,6 +23,8 @@ class WhatIf {
   }
   [[nodiscard]] std::optional<double> rope_scale() const { return rope_scale_; }
   void apply_to(Fields& fields) const;
+  // `inputs` are those that the model was built from.
+  void warn_of_unused(const std::vector<ResolvedInput>& inputs, Notes& notes) const;
   // The reach of the layer at `position`, or nothing if it keeps its own. `any_window` says whether
   // the model has windows of its own.
   [[nodiscard]] std::optional<Reach> reach(Count position, const Reach& own, bool any_window) const;

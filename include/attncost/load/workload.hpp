@@ -14,6 +14,8 @@ bool describes_api(const Settings& settings);
 std::vector<Price> load_prices(Settings& settings, const PriceBook& book);
 
 std::optional<Volume> load_volume(Settings& settings);
+std::optional<std::chrono::seconds> load_cache_lifetime(Settings& settings);
+
 // What a request sends and receives, and how often.
 Workload load_request(Settings& settings);
 // Only what makes a call longer: the prefix, reasoning and turns.

@@ -43,7 +43,8 @@ Bucket bucket_of(const Mixer& mixer, const Scenario& scenario, const Shard& shar
     }
   }
   if (const auto* recurrent = std::get_if<Recurrent>(&mixer)) {
-    const bool is_wide = recurrent->scan == Scan::delta_rule_per_key ||
+    const bool is_wide = !runtime.state_follows_dtype ||
+                         recurrent->scan == Scan::delta_rule_per_key ||
                          runtime.rules_for(scenario.model->type).state_in_fp32;
     const Recurrent kept = recurrent->as_served(
         is_wide || recurrent->scan == Scan::none ? recurrent->state_dtype : std::nullopt);

@@ -176,6 +176,10 @@ ServerSettings server_settings(const Scenario& scenario, const VllmRuntime& runt
           scenario.serving.utilization.value_or(runtime.utilization)};
 }
 
+CacheUse cache_of(const Scenario& scenario, const Shard& shard, const VllmRuntime& runtime) {
+  return blocks_for(scenario, shard, runtime, server_settings(scenario, runtime).step).cache;
+}
+
 MemoryUse memory(const Scenario& scenario, const Shard& shard, const VllmRuntime& runtime) {
   const ServerSettings settings = server_settings(scenario, runtime);
   std::vector<Term> terms = scenario.weights->terms(shard);

@@ -148,6 +148,7 @@ BuiltModel build_model(const ModelConfig& source, const WhatIf& what_if) {
   if (with_dtype.value("dtype")) model.dtype = with_dtype.choice<DType>("dtype", kCheckpointDTypes);
   add_layers(model, fields, what_if);
   add_embedding_and_head(model, fields);
+  what_if.warn_of_unused(built.inputs, built.notes);
   add_family_notes(outer.family(), built);
   if (is_wrapper) add_family_notes(fields.family(), built);
   add_towers(model, outer, source.origin, built.inputs);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "attncost/core/cache.hpp"
 #include "attncost/core/memory.hpp"
 
 namespace attncost::vllm {
@@ -11,6 +12,9 @@ struct ServerSettings {
   double utilization;
 };
 ServerSettings server_settings(const Scenario& scenario, const VllmRuntime& runtime);
+
+// What the pool charges for the batch.
+CacheUse cache_of(const Scenario& scenario, const Shard& shard, const VllmRuntime& runtime);
 
 bool has_mxfp4_experts(const Scenario& scenario);
 
