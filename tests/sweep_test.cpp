@@ -73,6 +73,14 @@ TEST_CASE("points come out in order, however many cores work them out") {
   for (int at = 0; at < 3000; ++at) REQUIRE(tokens[at] == at + 1);
 }
 
+TEST_CASE("a sweep keeps every row where no thread can start") {
+  // A thread's stack is as large as this limit, which is a terabyte.
+  CHECK(Sandbox()
+            .shell("ulimit -s 1000000000; attncost sweep --model gpt2 --tokens 1..2000 --format "
+                   "csv | wc -l")
+            .out == "2001\n");
+}
+
 TEST_CASE("a long sweep keeps every row, in every format") {
   const Sandbox sandbox;
   const std::string sweep = "attncost sweep --api gpt-4o --tokens 1..2500 ";

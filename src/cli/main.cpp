@@ -95,6 +95,11 @@ int main(int argc, char** argv) {
     return attncost::run(arguments);
   } catch (const attncost::InputError& error) {
     return attncost::report_failure(arguments, error, attncost::kBadInput);
+  } catch (const std::bad_alloc&) {
+    return attncost::report_failure(
+        arguments,
+        std::runtime_error("this machine's memory ran out; free some, or raise the limit on it"),
+        attncost::kUnavailable);
   } catch (const std::exception& error) {
     return attncost::report_failure(arguments, error, attncost::kUnavailable);
   }

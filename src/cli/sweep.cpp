@@ -112,6 +112,11 @@ class Sweep {
   }
 
   using Batch = std::vector<SweepPoint>;
+  // The task does not own its batch: if no thread can start, std::async moves the task twice.
+  struct Work {
+    Batch batch;
+    std::future<void> done;
+  };
 
   void load(Settings& settings, SweepPoint& point) {
     settings.start_over();
@@ -142,17 +147,17 @@ class Sweep {
 
   // Other cores work a batch out while this one loads the next.
   void hand_over() {
-    working_.push_back(std::async([this, batch = std::move(loaded_)]() mutable {
-      work_out(batch, results_);
-      return std::move(batch);
-    }));
+    Work& work = working_.emplace_back();
+    work.batch = std::move(loaded_);
+    work.done = std::async([this, &work] { work_out(work.batch, results_); });
     loaded_.clear();
     loaded_.reserve(kPointsInABatch);
     if (working_.size() > workers_) write_oldest();
   }
 
   void write_oldest() {
-    write(working_.front().get());
+    working_.front().done.get();
+    write(working_.front().batch);
     working_.pop_front();
   }
 
@@ -174,7 +179,7 @@ class Sweep {
   Sources sources_;
   std::size_t workers_ = std::min(std::thread::hardware_concurrency(), kMostWorkers);
   Batch loaded_;
-  std::deque<std::future<Batch>> working_;
+  std::deque<Work> working_;
   Count rows_ = 0;
   Count successes_ = 0;
   std::string first_fault_;
