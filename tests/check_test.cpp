@@ -244,6 +244,23 @@ TEST_CASE("flags leave the scenario file out only if they are a whole scenario")
   CHECK_FALSE(repository.json("check --trace log.csv --max-request-usd 1").contains("scenarios"));
 }
 
+TEST_CASE("the longest input is not held against the embedding model in a log") {
+  const Sandbox sandbox;
+  sandbox.write("log.csv",
+                "model,input_tokens,output_tokens\ngpt-4o,900,9\ntext-embedding-3-small,500,0\n");
+  const std::string check = "check --trace log.csv --max-request-usd 1 --max-tokens ";
+  CHECK(sandbox.run(check + "32k").status == 0);
+  CHECK(sandbox.run(check + "200k").status == 1);
+}
+
+TEST_CASE("a file that only looks like a checkpoint's can be replaced") {
+  const Sandbox sandbox;
+  for (const std::string name : {"config.json", "run-config.json"}) {
+    sandbox.write(name, "old");
+    CHECK(sandbox.run("estimate --model gpt2 --tokens 1k --output " + name).status == 0);
+  }
+}
+
 TEST_CASE("dollars are the dearest API's, or else the rent of whole GPUs") {
   const Sandbox sandbox;
   CHECK(

@@ -63,6 +63,31 @@ TEST_CASE("the whole context is cached as the log had it, or for as long as was 
           sandbox.json("cost " + flags)["cost"]["per_request_usd"]);
 }
 
+TEST_CASE("a log's caching is priced on the terms of the API that would do it") {
+  const Sandbox sandbox;
+  const auto expect = [&](const std::string& row, const std::string& api, double dollars) {
+    sandbox.write("log.jsonl", row);
+    const std::string flags = "--trace log.jsonl --api " + api;
+    CHECK(sandbox.json("recommend " + flags)["recommendation"]["per_request_usd"] == dollars);
+    CHECK(sandbox.json("cost " + flags)["cost"]["per_request_usd"] == dollars);
+  };
+  // Reads at $0.30 and an hour's writes at $6.
+  expect(
+      R"({"model": "claude-sonnet-4-6", "usage": {"input_tokens": 0, "output_tokens": 0, "cache_read_input_tokens": 100000, "cache_creation_input_tokens": 50001, "cache_creation": {"ephemeral_1h_input_tokens": 50001}}})",
+      "claude-sonnet-4-6", 0.330006);
+  // Haiku caches nothing under 4,096 tokens.
+  expect(
+      R"({"model": "gpt-4o", "usage": {"prompt_tokens": 5000, "completion_tokens": 0, "prompt_tokens_details": {"cached_tokens": 1920}}})",
+      "claude-haiku-4-5", 0.005);
+}
+
+TEST_CASE("an API that lacks the cache's lifetime is compared at its usual one") {
+  const std::string flags = "recommend --api gpt-4o --tokens 47k --passes 3 --cache";
+  const Value result = Sandbox().json(flags + " --cache-ttl 1h");
+  CHECK(result["recommendation"] == Sandbox().json(flags)["recommendation"]);
+  CHECK(result["warnings"].dump().find("keeps its usual one") != std::string::npos);
+}
+
 TEST_CASE("the first token of a chunked answer waits for every chunk") {
   const std::string run =
       "--model llama3.1-8b --gpu h100 --engine vllm --tokens 47k --output-tokens 500 --max-ttft ";

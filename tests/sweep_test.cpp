@@ -73,6 +73,15 @@ TEST_CASE("points come out in order, however many cores work them out") {
   for (int at = 0; at < 3000; ++at) REQUIRE(tokens[at] == at + 1);
 }
 
+TEST_CASE("scenarios with one fault are each blamed for their own") {
+  const Sandbox sandbox;
+  sandbox.write(
+      "s.json",
+      R"({"defaults": {"model": "gpt2"}, "scenarios": {"a": {"gpu": "h10x"}, "b": {"gpu": "h10x"}, "c": {"gpu": "h100"}}})");
+  const std::string note = sandbox.json("sweep s.json --tokens 1k")["points"][1]["note"];
+  CHECK(note.find("scenarios.b.gpu") != std::string::npos);
+}
+
 TEST_CASE("a sweep keeps every row where no thread can start") {
   // A thread's stack is as large as this limit, which is a terabyte.
   CHECK(Sandbox()

@@ -98,6 +98,8 @@ TEST_CASE("calls that only share an id are each billed") {
   CHECK(requests(R"({"created": 1})", R"({"created": 2})") == 2);
   CHECK(requests(R"({"object": "chat.completion"})", more_output) == 2);
   CHECK(requests(R"({"id": "msg_7"})", more_input) == 1);
+  CHECK(requests(R"({"id": "chatcmpl-B9MBs8CjcvOU2jLn4n570", "object": "chat.completion.chunk"})",
+                 R"({"object": "chat.completion"})") == 1);
   CHECK(requests(R"({"id": null, "responseId": "x"})", more_input) == 1);
 }
 
@@ -118,6 +120,7 @@ TEST_CASE("the total says where cached and thinking tokens lie") {
   const std::string start = R"({"model": "claude-sonnet-4-6", "usage": {"total_tokens": 10100, )";
   CHECK(priced_log(start + counts + "}}")["total_usd"] == 0.0072);
   refuses_log(start + R"("input_tokens": 1000, "output_tokens": 100}})", {"9000 tokens"});
+  refuses_log(start + R"("prompt_tokens": 1000, "completion_tokens": 100}})", {"9000 tokens"});
 }
 
 TEST_CASE("cache writes are billed by their lifetime, however they are listed") {
@@ -170,6 +173,9 @@ TEST_CASE("a row of totals is told from an ordinary row, wherever its label is")
   for (const char* last : {",Total,100,0", "3,Total,400,0", ",,400,0"})
     refuses_log(rows + last, {"line 4", "totals"}, "--api gpt-4o");
   CHECK(priced_log(rows + "3,sum,50,0\n4,,450,0", "--api gpt-4o")["requests"] == 4);
+  CHECK(priced_log(rows + ",,400,7", "--api gpt-4o")["requests"] == 3);
+  CHECK(priced_log("token_count,input_tokens,output_tokens\nn/a,1,1", "--api gpt-4o")["requests"] ==
+        1);
 }
 
 TEST_CASE("a row that sums up requests is billed, unless their lengths would matter") {

@@ -75,7 +75,7 @@ std::vector<std::filesystem::path> paths_in(const GivenSetting& setting) {
 
 bool is_checkpoint_file(const std::filesystem::path& file) {
   const std::string name = file.string();
-  return name.ends_with("config.json") || name.ends_with(".index.json") ||
+  return name == "config.json" || name == "hf_quant_config.json" || name.ends_with(".index.json") ||
          name.ends_with(".safetensors") || name.ends_with(".gguf");
 }
 
@@ -105,7 +105,8 @@ void protect_inputs(const Invocation& invocation, const std::vector<NamedSetting
     if (model == nullptr || !is_checkpoint_file(file)) continue;
     for (const std::filesystem::path& path : paths_in(*model)) {
       protect(path / file);
-      protect(path.parent_path() / file);
+      if (std::error_code missing; std::filesystem::is_regular_file(path, missing))
+        protect(path.parent_path() / file);
     }
   }
 }

@@ -67,7 +67,15 @@ Question read_question(Report& report, Settings& settings, Sources& sources,
     give_default(settings, "gpu", "h100");
     self_hosted = add_scenario(report, settings, sources);
   }
-  return load_question(settings, sources.price_book(settings), std::move(self_hosted), traffic);
+  Question question =
+      load_question(settings, sources.price_book(settings), std::move(self_hosted), traffic);
+  for (const Price& api : question.apis) {
+    if (const auto& lifetime = question.request.cache_lifetime;
+        lifetime && !offers_lifetime(api, *lifetime))
+      report.notes.warn(fmt::format(
+          "{} has no price for that --cache-ttl, so it keeps its usual one.", api.name));
+  }
+  return question;
 }
 
 Deployment read_deployment(Report& report, Settings& settings, Sources& sources,

@@ -79,7 +79,7 @@ Money Bill::total() const {
 }
 
 Bill bill_for(const Price& price, const Usage& usage) {
-  const Tokens cached = usage.cache_read + usage.cache_write + usage.cache_write_hour;
+  const Tokens cached = usage.cached();
   if (cached > usage.input) {
     refuse("{} cached tokens are more than the {} input tokens that they are part of",
            cached.value(), usage.input.value());
@@ -107,8 +107,8 @@ Bill bill_for(const Price& price, const Usage& usage) {
   return bill;
 }
 
-Usage as_offered(const Price& price, Usage usage) {
-  if (!price.offers_cache(usage.batch))
+Usage as_offered(const Price& price, Usage usage, std::optional<Tokens> cached_length) {
+  if (!price.offers_cache(usage.batch) || (cached_length && *cached_length < price.cache.minimum))
     usage.cache_read = usage.cache_write = usage.cache_write_hour = Tokens();
   if (!price.tiers.front().rates.cache_write_hour) {
     usage.cache_write += usage.cache_write_hour;

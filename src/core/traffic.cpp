@@ -58,7 +58,9 @@ void TrafficCounter::add(const LoggedCall& call) {
   traffic.outputs.add(call.usage.output, call.requests);
   traffic.totals.add(input + call.usage.output, call.requests);
   traffic.cache_read += call.usage.cache_read;
-  traffic.cache_write += call.usage.cache_write + call.usage.cache_write_hour;
+  traffic.cache_write += call.usage.cache_write;
+  traffic.cache_write_hour += call.usage.cache_write_hour;
+  if (call.usage.cached() > Tokens()) traffic.caching_calls += call.requests;
   traffic.has_sums |= call.requests > 1;
   if (call.block_hashes.empty()) return;
 

@@ -21,15 +21,23 @@ struct Lifetime {
   bool pays_storage = false;  // and is then not renewed by a hit
 };
 
+bool has_hour_rate(const Price& price) {
+  return price.tiers.front().rates.cache_write_hour.has_value();
+}
+
+std::optional<Lifetime> offered_lifetime(const Price& price, seconds wanted) {
+  if (wanted == price.cache.lifetime || wanted == price.cache.extended_lifetime)
+    return Lifetime{wanted};
+  if (price.cache.storage_per_hour) return Lifetime{wanted, false, true};
+  if (has_hour_rate(price) && wanted == kHour) return Lifetime{kHour, true};
+  return std::nullopt;
+}
+
 Lifetime lifetime_of(const Price& price, const Workload& workload) {
-  const seconds usual = price.cache.lifetime.value_or(kAssumedLifetime);
-  if (!workload.cache_lifetime || workload.cache_lifetime == price.cache.lifetime) return {usual};
-  const std::optional<seconds> extended = price.cache.extended_lifetime;
-  if (workload.cache_lifetime == extended) return {*extended};
-  if (price.cache.storage_per_hour) return {*workload.cache_lifetime, false, true};
-  const bool has_hour = price.tiers.front().rates.cache_write_hour.has_value();
-  if (has_hour && workload.cache_lifetime == kHour) return {kHour, true};
-  const seconds other = has_hour ? kHour : extended.value_or(seconds());
+  if (!workload.cache_lifetime) return {price.cache.lifetime.value_or(kAssumedLifetime)};
+  if (const auto offered = offered_lifetime(price, *workload.cache_lifetime)) return *offered;
+  const seconds other =
+      has_hour_rate(price) ? kHour : price.cache.extended_lifetime.value_or(seconds());
   refuse("--cache-ttl: {} has no price for that lifetime; {}leave it out", price.name,
          other == seconds()
              ? ""
@@ -59,7 +67,9 @@ Bill bill_of_request(const Price& price, const Workload& workload, const Lifetim
   const auto add_calls = [&](Count times) {
     const Tokens kept = cacheable(repeats ? call.input : workload.prefix);
     call.cache_read = known + workload.cache_read;
-    (lifetime.at_hour_rate ? call.cache_write_hour : call.cache_write) =
+    call.cache_write = Tokens();
+    call.cache_write_hour = workload.cache_write_hour;
+    (lifetime.at_hour_rate ? call.cache_write_hour : call.cache_write) +=
         kept - known + workload.cache_write;
     bill.add(bill_for(price, call), times);
     known = kept;
@@ -80,6 +90,10 @@ Bill bill_of_request(const Price& price, const Workload& workload, const Lifetim
 }
 
 }  // namespace
+
+bool offers_lifetime(const Price& price, seconds lifetime) {
+  return offered_lifetime(price, lifetime).has_value();
+}
 
 Usage longest_call(const Workload& workload) {
   return {.input = workload.prefix + workload.prompt +

@@ -39,19 +39,29 @@ std::optional<Obstacle> ApiHost::obstacle(const Usage& call) {
 Effort ApiHost::effort(const Workload& call) {
   Effort best;
   Workload tried = call;
+  if (call.cache_lifetime && !offers_lifetime(price_, *call.cache_lifetime))
+    tried.cache_lifetime.reset();
+  const Usage logged{.cache_read = call.cache_read,
+                     .cache_write = call.cache_write,
+                     .cache_write_hour = call.cache_write_hour};
   for (const bool batch : {false, true}) {
     for (const bool caches : {false, true}) {
       if (batch && !(question_.allows_batch && price_.batch)) continue;
       const bool can_cache = question_.allows_cache && price_.offers_cache(batch);
       if (caches && !can_cache) continue;
-      const bool as_logged = can_cache && !caches;
-      tried.cache_read = as_logged ? call.cache_read : Tokens();
-      tried.cache_write = as_logged ? call.cache_write : Tokens();
+      const Usage kept = can_cache && !caches
+                             ? as_offered(price_, logged, question_.logged_caching.length)
+                             : Usage{};
+      tried.cache_read = kept.cache_read;
+      tried.cache_write = kept.cache_write;
+      tried.cache_write_hour = kept.cache_write_hour;
       tried.batch = batch;
       tried.caches = caches;
-      const Money bill = quote(price_, tried).per_request.total();
-      if (!best.bill || bill < *best.bill)
-        best = {.bill = bill, .caches = caches || tried.cache_read > Tokens(), .batch_api = batch};
+      const Bill bill = quote(price_, tried).per_request;
+      if (!best.bill || bill.total() < *best.bill)
+        best = {.bill = bill.total(),
+                .caches = bill[Charge::cache_read].tokens > 0,
+                .batch_api = batch};
     }
   }
   return best;

@@ -104,6 +104,20 @@ Chunking Evaluator::choose_chunking(Place& place, Tokens longest) {
   return chunking_of(largest < longest ? largest : std::min(largest, Tokens(kUsualChunk)));
 }
 
+Workload cached_as_logged(Workload request, const LoggedCaching& logged) {
+  Tokens left = request.prompt;
+  // Rounded parts could add up to more than the prompt.
+  const auto take = [&](double share) {
+    const Tokens part = std::min(request.prompt.scaled(share), left);
+    left -= part;
+    return part;
+  };
+  request.cache_read = take(logged.share_read);
+  request.cache_write = take(logged.share_written);
+  request.cache_write_hour = take(logged.share_written_for_an_hour);
+  return request;
+}
+
 Plan Evaluator::plan_of(const Option& option, Workload request, Tokens input) const {
   request.prompt = input;
   switch (option.strategy) {
@@ -115,9 +129,7 @@ Plan Evaluator::plan_of(const Option& option, Workload request, Tokens input) co
       return self_route_plan(request, question_.retrieval);
     default:
       // Only the whole context is the text that the log found in the cache.
-      request.cache_read = input.scaled(question_.share_read);
-      request.cache_write = input.scaled(question_.share_written);
-      return full_plan(request);
+      return full_plan(cached_as_logged(request, question_.logged_caching));
   }
 }
 

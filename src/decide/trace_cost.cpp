@@ -69,7 +69,11 @@ void TracePricer::add(const LoggedCall& call) {
   for (std::size_t at = 0; at < repriced_.size(); ++at) {
     const Price& price = repriced_[at].price;
     usage.batch = batch_ || (call.usage.batch && price.batch);
-    pending_[at] = bill_of_row(price, as_offered(price, usage), call.requests);
+    const bool is_moved =
+        !call.model.empty() && call.model.find(price.name) == std::string_view::npos;
+    const Usage offered =
+        as_offered(price, usage, is_moved ? std::optional(usage.cached()) : std::nullopt);
+    pending_[at] = bill_of_row(price, offered, call.requests);
   }
   usage.batch = call.usage.batch || (batch_ && repriced_.empty());
   try {
@@ -120,7 +124,8 @@ TraceCost TracePricer::finish(std::shared_ptr<const Traffic> traffic, Notes& not
         "The requests that a row sums up are of one length. The bill does not depend on it.");
   if (cost.as_logged && !cost.repriced.empty()) {
     notes.assume(
-        "Another model would count the same tokens, and cache the same ones if it caches at all.");
+        "Another model would count the same tokens, and cache the same ones where its terms "
+        "allow.");
   }
   return cost;
 }

@@ -55,6 +55,14 @@ void read_strategies(Settings& settings, const PriceBook& book, Question& questi
   question.least_saving = settings.share_or("min-saving", 0, kDefaultLeastSaving);
 }
 
+LoggedCaching caching_in(const Traffic& log) {
+  if (log.caching_calls == 0) return {};
+  const auto share = [&](Tokens part) { return part.as_double() / log.inputs.sum().as_double(); };
+  const Tokens cached = log.cache_read + log.cache_write + log.cache_write_hour;
+  return {share(log.cache_read), share(log.cache_write), share(log.cache_write_hour),
+          Tokens(cached.value() / log.caching_calls)};
+}
+
 }  // namespace
 
 Question load_question(Settings& settings, const PriceBook& book,
@@ -69,9 +77,7 @@ Question load_question(Settings& settings, const PriceBook& book,
                   "conversations are not compared by strategy; `attncost cost` prices them");
   if (traffic != nullptr) {
     question.lengths = traffic->inputs.buckets();
-    const double input = std::max(traffic->inputs.sum().as_double(), 1.0);
-    question.share_read = traffic->cache_read.as_double() / input;
-    question.share_written = traffic->cache_write.as_double() / input;
+    question.logged_caching = caching_in(*traffic);
   }
   read_longest_and_budgets(settings, traffic, question);
   question.task = settings.choice<Task>("task", kTasks, Task::whole);

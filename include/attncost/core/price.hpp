@@ -75,6 +75,8 @@ struct Usage {
   Tokens cache_write_hour;
   Tokens output;  // reasoning included
   bool batch = false;
+
+  [[nodiscard]] Tokens cached() const { return cache_read + cache_write + cache_write_hour; }
 };
 
 // A call, or its input or output, against a host's limit on it.
@@ -113,7 +115,8 @@ struct Bill {
 // Refuses what the provider does not offer, since ignoring it would give a wrong bill.
 Bill bill_for(const Price& price, const Usage& usage);
 
-// The same call, with the discounts that this provider lacks taken out of it.
-Usage as_offered(const Price& price, Usage usage);
+// The same call, with the discounts that this provider lacks taken out of it. `cached_length` is
+// held against the cache's minimum, and is empty where the provider is known to have cached it.
+Usage as_offered(const Price& price, Usage usage, std::optional<Tokens> cached_length);
 
 }  // namespace attncost

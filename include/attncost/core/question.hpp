@@ -34,11 +34,18 @@ struct Accuracy {
   double points;
 };
 
+// How much of a log's input went through an API's cache.
+struct LoggedCaching {
+  double share_read = 0;
+  double share_written = 0;
+  double share_written_for_an_hour = 0;
+  Tokens length;  // in the average call that cached anything
+};
+
 // All that a recommendation is made from: a deployment, and what may be changed about it.
 struct Question : Deployment {
   std::vector<LengthHistogram::Bucket> lengths;  // a log's, if there is one
-  double share_read = 0;                         // of its input, from an API's cache
-  double share_written = 0;
+  LoggedCaching logged_caching;
   Task task = Task::whole;
   bool allows_batch = false;
   bool allows_cache = true;

@@ -47,6 +47,8 @@ struct Traffic {
   LengthHistogram totals;
   Tokens cache_read;
   Tokens cache_write;
+  Tokens cache_write_hour;
+  Count caching_calls = 0;
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;

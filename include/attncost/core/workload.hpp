@@ -33,6 +33,7 @@ struct Workload {
   Count turns = 1;
   Tokens cache_read;  // of each call's input, where the user knows them
   Tokens cache_write;
+  Tokens cache_write_hour;
   bool caches = false;  // whatever repeats
   std::optional<std::chrono::seconds> cache_lifetime;
   bool batch = false;
@@ -48,6 +49,7 @@ struct Quote {
 };
 
 Quote quote(const Price& price, const Workload& workload);
+bool offers_lifetime(const Price& price, std::chrono::seconds lifetime);
 
 // The input and output of the request's last call, which is its longest.
 Usage longest_call(const Workload& workload);

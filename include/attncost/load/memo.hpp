@@ -18,6 +18,10 @@ class Memo {
   template <class Load>
   const Value& get(Settings& settings, const std::string& key, Load load) {
     auto known = entries_.find(key);
+    if (known != entries_.end() && known->second.blames_others_than(settings)) {
+      entries_.erase(known);
+      known = entries_.end();
+    }
     if (known == entries_.end()) {
       if (entries_.size() == kMostEntries) entries_.clear();
       known = entries_.emplace(key, made_by(load, settings)).first;
@@ -35,7 +39,18 @@ class Memo {
   struct Entry {
     std::variant<Value, InputError> outcome;
     std::vector<ResolvedInput> resolved;
+    std::string blamed;  // a refusal names where its settings came from
+
+    [[nodiscard]] bool blames_others_than(const Settings& settings) const {
+      return std::holds_alternative<InputError>(outcome) && blamed != labels_of(settings);
+    }
   };
+
+  static std::string labels_of(const Settings& settings) {
+    std::string labels;
+    for (const GivenSetting& setting : settings.all_given()) labels += setting.label;
+    return labels;
+  }
 
   template <class Load>
   static Entry made_by(Load load, const Settings& settings) {
@@ -44,7 +59,7 @@ class Memo {
       Value value = load();
       return {std::move(value), {settings.resolved().begin() + before, settings.resolved().end()}};
     } catch (const InputError& refusal) {
-      return {refusal};
+      return {refusal, {}, labels_of(settings)};
     }
   }
 

@@ -21,6 +21,8 @@ Count input_cell(const TraceRow& row) {
   return std::max({row.count(Field::prompt), row.count(Field::input), Count{0}});
 }
 
+Count output_cell(const TraceRow& row) { return std::max<Count>(row.count(Field::output), 0); }
+
 }  // namespace
 
 // An ordinary row can have a task called "sum", so a label further along is not enough.
@@ -31,7 +33,8 @@ bool CsvRows::is_totals(const TraceRow& row) const {
   if (is_unnamed && is_total_label(*std::ranges::find_if_not(cells, &std::string::empty)))
     return true;
   return rows_ > 1 && input_sum_ > 0 && input_cell(row) == input_sum_ &&
-         (is_unnamed || std::ranges::any_of(cells, is_total_label));
+         ((is_unnamed && output_cell(row) == output_sum_) ||
+          std::ranges::any_of(cells, is_total_label));
 }
 
 void CsvRows::try_header(std::string_view line) {
@@ -40,6 +43,8 @@ void CsvRows::try_header(std::string_view line) {
     if (!splitter->feed(line)) continue;
     std::vector<std::optional<Field>> columns;
     for (const std::string& cell : splitter->cells()) columns.push_back(field_named(cell));
+    // Only a part of Gemini's usage has that count.
+    std::ranges::replace(columns, std::optional(Field::of_modality), std::optional<Field>());
     const auto times = [&](Field field) { return std::ranges::count(columns, field); };
     const auto inputs = times(Field::prompt) + times(Field::input);
     if (inputs == 0 || times(Field::output) + times(Field::total) == 0) continue;
@@ -74,6 +79,7 @@ bool CsvRows::read(std::string_view line, TraceRow& row) {
   if (is_totals(row)) refuse("it is a row of totals, which would be billed again; remove it");
   ++rows_;
   input_sum_ += input_cell(row);
+  output_sum_ += output_cell(row);
   return true;
 }
 

@@ -24,7 +24,8 @@ std::size_t message_key(const TraceRow& row, const Usage& usage, Count line) {
   // Only in Anthropic's and Gemini's streams does the input grow, as their own tools run.
   if (row.has_stream_id || row.id.starts_with("msg_")) return key;
   key = mixed_key(key, usage.input.value());
-  if (row.id.size() < kShortestUniqueId) key = mixed_key(key, row.created);
+  if (row.id.size() >= kShortestUniqueId) return key;
+  key = mixed_key(key, row.created);
   return row.object == "chat.completion" ? mixed_key(key, usage.output.value()) : key;
 }
 

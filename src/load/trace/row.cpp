@@ -33,7 +33,7 @@ Count count_in(std::string_view text) {
 // Logs use the same names for counts inside and outside the input and the output, so the total
 // decides. Returns false if no reading adds up to it.
 bool add_up_to(Tokens total, Tokens other_input, Tokens other_output, Usage& call) {
-  const Tokens cached = call.cache_read + call.cache_write + call.cache_write_hour;
+  const Tokens cached = call.cached();
   for (const Tokens input : {call.input, other_input}) {
     for (const Tokens output : {call.output, other_output}) {
       if (input < cached || input + output != total) continue;
@@ -120,7 +120,7 @@ Usage TraceRow::usage() const {
   call.cache_write_hour = of(write_hour);
   call.cache_write =
       std::max(std::max(of(write_inside), of(write_outside)) - of(write_hour), of(write_minutes));
-  const Tokens cached = call.cache_read + call.cache_write + call.cache_write_hour;
+  const Tokens cached = call.cached();
   const Tokens stated = of(tool_prompt) + of(has(prompt) ? prompt : input);
   call.input = has(prompt) ? stated : stated + of(read_outside) + of(write_outside);
   call.output = has(output) || has(thoughts) ? of(output) + of(thoughts)
@@ -133,7 +133,7 @@ Usage TraceRow::usage() const {
   } else if (!add_up_to(of(total), other_input, other_output, call) &&
              of(total) > call.input + call.output) {
     // Gemini's thinking shows only in the total, where its usage is put in another's terms.
-    if (!has(prompt) && !names("gemini")) {
+    if (!names("gemini")) {
       refuse(
           "its total has {} tokens that no other count holds; add them as cache_read_input_tokens "
           "or reasoning_tokens",

@@ -30,6 +30,7 @@ class CsvRows {
   // Of the rows so far.
   Count rows_ = 0;
   Count input_sum_ = 0;
+  Count output_sum_ = 0;
 };
 
 }  // namespace attncost
