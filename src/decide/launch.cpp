@@ -1,13 +1,13 @@
 #include "attncost/decide/launch.hpp"
 
 #include <cctype>
+#include <filesystem>
 
 #include <fmt/format.h>
 
-#include "attncost/core/wording.hpp"
-
 #include "attncost/core/llamacpp/cells.hpp"
 #include "attncost/core/vllm/memory.hpp"
+#include "attncost/core/wording.hpp"
 
 namespace attncost {
 namespace {

@@ -37,7 +37,7 @@ std::optional<std::filesystem::path> expanded_path(const std::optional<std::stri
 }
 
 std::optional<std::filesystem::path> hugging_face_home() {
-  if (const auto home = expanded_path(environment("HF_HOME"))) return home;
+  if (auto home = expanded_path(environment("HF_HOME"))) return home;
   const auto cache = user_cache_folder();
   return cache ? std::optional(*cache / "huggingface") : std::nullopt;
 }
@@ -118,7 +118,7 @@ std::optional<std::string> hub_token() {
 }
 
 std::optional<std::filesystem::path> user_cache_folder() {
-  if (const auto xdg = expanded_path(environment("XDG_CACHE_HOME"))) return xdg;
+  if (auto xdg = expanded_path(environment("XDG_CACHE_HOME"))) return xdg;
   const auto home = environment("HOME");
   return home ? std::optional(std::filesystem::path(*home) / ".cache") : std::nullopt;
 }
