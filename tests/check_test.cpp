@@ -253,6 +253,25 @@ TEST_CASE("the longest input is not held against the embedding model in a log") 
   CHECK(sandbox.run(check + "200k").status == 1);
 }
 
+TEST_CASE("a ceiling names every length that is above it") {
+  const Sandbox sandbox;
+  sandbox.write("long.csv", "input_tokens,output_tokens\n1000,0\n60000,0\n");
+  sandbox.write("short.csv", "input_tokens,output_tokens\n1000,0\n");
+  for (const auto& [flags, names] :
+       {std::pair{"--tokens 100k", "tokens"},
+        {"--tokens 1k --max-tokens 100k", "max-tokens"},
+        {"--tokens 100k --max-tokens 100k", "tokens-and-max-tokens"},
+        {"--trace long.csv", "longest-logged-input"},
+        {"--trace short.csv --max-tokens 100k", "max-tokens"},
+        {"--trace long.csv --max-tokens 50k", "longest-logged-input-and-max-tokens"},
+        {"--trace long.csv --max-tokens 100k", "longest-logged-input-and-max-tokens"}}) {
+    INFO(flags);
+    CHECK(first_failure(sandbox.json(std::string("check --model llama3.1-8b --gpu l4 ") + flags,
+                                     1))["would_pass"]
+              .contains(names));
+  }
+}
+
 TEST_CASE("a file that only looks like a checkpoint's can be replaced") {
   const Sandbox sandbox;
   for (const std::string name : {"config.json", "run-config.json"}) {

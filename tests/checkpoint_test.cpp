@@ -72,6 +72,16 @@ TEST_CASE("a part of a checkpoint is never sized as the whole") {
   sized_from_config("two checkpoints");
   CHECK(weights_in(sandbox, "model-00002-of-00002.safetensors") == 2 * kTinyValues + 1);
 
+  for (const auto& [first, second] :
+       {std::pair{"model-00000-of-00002.safetensors", "model-00001-of-00002.safetensors"},
+        {"model-00001-of-000002.safetensors", "model-00002-of-000002.safetensors"}}) {
+    const Sandbox other;
+    other.write("config.json", kTinyConfig.dump());
+    write_safetensors(other, first, tiny_tensors());
+    write_safetensors(other, second, {{"model.extra", {1}, "U8"}});
+    CHECK(weights_in(other, second) == 2 * kTinyValues + 1);
+  }
+
   for (const char* left_out : {"layers.1.", "mlp"}) {
     std::vector<TensorSpec> tensors = tiny_tensors();
     std::erase_if(tensors, [&](const TensorSpec& one) {

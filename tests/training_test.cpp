@@ -113,10 +113,11 @@ TEST_CASE("each listed remedy, when it is applied, fits with the total that was 
   }
 }
 
-TEST_CASE("a remedy that adds GPUs to a split can be followed") {
+TEST_CASE("a remedy can be followed beside the settings that were given") {
   const Sandbox sandbox;
   for (const std::string run :
        {R"("model": "llama3.1-70b", "gpu": "8xh100", "pp": 2, "zero": 1)",
+        R"("model": "llama3.1-8b", "gpu": "l4", "zero": 0, "tp": 1, "weight-dtype": "bf16")",
         R"("model": "gemma4-31b", "gpu": "2xrtx4090", "tp": 2, "batch": 32)"}) {
     sandbox.write("run.json",
                   R"({"scenarios": {"a": {"train": true, "tokens": 4000, )" + run + "}}}");

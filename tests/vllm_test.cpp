@@ -236,4 +236,20 @@ TEST_CASE("what an engine would refuse is refused") {
   sandbox.refuses(base + "transformers --gpu-memory-utilization 0.9", {"--engine vllm"});
 }
 
+TEST_CASE("each engine's column is what that engine's own run gives") {
+  const Sandbox sandbox;
+  for (const std::string weights :
+       {"qwen3-30b-a3b --weight-dtype nf4", "gpt2 --weight-dtype int8", "gpt2"}) {
+    const std::string run = "estimate --tokens 1000 --gpu h100 --model " + weights + " --engine ";
+    for (const auto& [own, other] : {std::pair{"vllm", "transformers"}, {"transformers", "vllm"}}) {
+      INFO(weights << " under " << own);
+      const Value columns = sandbox.json(run + own)["engines"];
+      const auto column = std::ranges::find(columns, Value(other),
+                                            [](const Value& entry) { return entry.at("engine"); });
+      REQUIRE(column != columns.end());
+      CHECK(column->at("total_bytes") == sandbox.json(run + other)["memory"]["total_bytes"]);
+    }
+  }
+}
+
 }  // namespace attncost::test

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "attncost/core/named_weights.hpp"
 #include "attncost/core/overloaded.hpp"
 #include "attncost/core/parallelism.hpp"
 #include "attncost/core/torch/layer_cache.hpp"
@@ -65,11 +66,12 @@ std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const En
   const Parallelism given = scenario.parallelism;
   const Count gpus = scenario.gpus();
   scenario.engine = std::move(engine);
-  if (const DType own = default_dtype(scenario); has_default_dtype && own != dtype) {
-    scenario.precision.model = own;
-    if (scenario.address->weight_format.empty() && scenario.address->gguf.empty())
-      scenario.weights = std::make_shared<const WeightStore>(scenario.weights->cast(dtype, own));
-  }
+  const DType own = scenario.precision.model = has_default_dtype ? default_dtype(scenario) : dtype;
+  if (const std::string& format = scenario.address->weight_format; !format.empty())
+    scenario.weights = std::make_shared<const WeightStore>(
+        store_named(*scenario.model, own, format, *scenario.engine));
+  else if (own != dtype && scenario.address->gguf.empty())
+    scenario.weights = std::make_shared<const WeightStore>(scenario.weights->cast(dtype, own));
   if (has_default_cache) scenario.precision.cache = default_cache_dtype(scenario);
   scenario.cache = {scenario.engine->cache_layout, scenario.engine->block_size};
   scenario.prefill_chunk.reset();

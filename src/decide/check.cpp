@@ -55,12 +55,11 @@ class CeilingSearch {
             });
     }
     if (is_cost) return found_;
-    const char* longest = deployment_.longest > request.prompt ? "max-tokens" : "tokens";
-    lower(deployment_.longest_is_logged ? "longest-logged-input" : longest,
-          deployment_.longest.value(), [](Deployment& varied, Count tokens) {
-            varied.longest = Tokens(tokens);
-            varied.request.prompt = std::min(varied.request.prompt, varied.longest);
-          });
+    lower("", deployment_.longest.value(), [](Deployment& varied, Count tokens) {
+      varied.longest = Tokens(tokens);
+      varied.request.prompt = std::min(varied.request.prompt, varied.longest);
+    });
+    if (!found_.empty()) found_.back().setting = lengths_above(Tokens(found_.back().value));
     if (figure)
       lower("batch", deployment_.self_hosted->batch,
             [](Deployment& varied, Count batch) { varied.self_hosted->batch = batch; });
@@ -76,10 +75,18 @@ class CeilingSearch {
     });
     if (most == 0) return;
     set(varied, most);
-    if (breaks_another(varied)) return;
-    const bool lowers_both =
-        std::string_view(setting) == "max-tokens" && Tokens(most) < deployment_.request.prompt;
-    found_.push_back({lowers_both ? "tokens-and-max-tokens" : setting, most});
+    if (!breaks_another(varied)) found_.push_back({setting, most});
+  }
+
+  // All of them must come down.
+  [[nodiscard]] std::string lengths_above(Tokens ceiling) const {
+    std::vector<std::string_view> names;
+    if (deployment_.longest_logged > ceiling)
+      names.emplace_back("longest-logged-input");
+    else if (deployment_.request.prompt > ceiling)
+      names.emplace_back("tokens");
+    if (deployment_.longest_stated > ceiling) names.emplace_back("max-tokens");
+    return fmt::format("{}", fmt::join(names, "-and-"));
   }
 
   // A smaller batch, for one, can need more GPUs than the month's budget rents.

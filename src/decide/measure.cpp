@@ -38,10 +38,10 @@ void measure_apis(const Deployment& deployment, Measurement& result) {
     for (const auto& [price, logged] : deployment.logged->apis) {
       // --max-tokens can allow calls longer than any in the log, but an embedding is of a chunk.
       const bool embeds = !price.tiers.front().rates.output;
-      const auto allowed =
-          deployment.longest_is_logged || (embeds && deployment.logged->apis.size() > 1)
-              ? std::nullopt
-              : tightest_limit(price, call);
+      const auto allowed = deployment.longest == deployment.longest_logged ||
+                                   (embeds && deployment.logged->apis.size() > 1)
+                               ? std::nullopt
+                               : tightest_limit(price, call);
       if (logged)
         result.windows.push_back(
             {price.name, allowed && allowed->share() > logged->share() ? *allowed : *logged});

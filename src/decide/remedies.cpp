@@ -55,8 +55,8 @@ bool quantize(Scenario& scenario, WeightStore smaller) {
 
 std::string use_qlora(Scenario& scenario) {
   use_lora(scenario);
-  return quantize(scenario, store_as_nf4(*scenario.model, scenario.precision.model)) ? "--qlora"
-                                                                                     : "";
+  if (!quantize(scenario, store_as_nf4(*scenario.model, scenario.precision.model))) return "";
+  return scenario.address->weight_format.empty() ? "--qlora" : "--qlora --weight-dtype nf4";
 }
 
 std::string use_smaller_weights(Scenario& scenario) {
@@ -126,7 +126,8 @@ std::string add_gpus(Scenario& scenario) {
                                    {"pp", &Parallelism::pipeline},
                                    {"cp", &Parallelism::context},
                                    {"dp", &Parallelism::data}}) {
-    if (scenario.gpus() > 1 && std::max(scenario.parallelism.*ways, fewest->parallelism.*ways) > 1)
+    if ((scenario.split_is_given || scenario.gpus() > 1) &&
+        std::max(scenario.parallelism.*ways, fewest->parallelism.*ways) > 1)
       flags += fmt::format(" --{} {}", name, fewest->parallelism.*ways);
   }
   scenario = *fewest;

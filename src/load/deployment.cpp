@@ -9,12 +9,14 @@ namespace attncost {
 
 void read_longest_and_budgets(Settings& settings, const Traffic* traffic, Deployment& deployment) {
   const Workload& request = deployment.request;
-  const Tokens given = settings.tokens("max-tokens", 1).value_or(request.prompt);
-  if (given < request.prompt)
+  const std::optional<Tokens> stated = settings.tokens("max-tokens", 1);
+  if (stated && *stated < request.prompt)
     settings.fail("max-tokens", fmt::format("is less than the average input, {}; raise it",
                                             readable(request.prompt)));
-  deployment.longest_is_logged = traffic != nullptr && traffic->inputs.longest() >= given;
-  deployment.longest = deployment.longest_is_logged ? traffic->inputs.longest() : given;
+  deployment.longest_stated = stated.value_or(Tokens());
+  if (traffic != nullptr) deployment.longest_logged = traffic->inputs.longest();
+  deployment.longest =
+      std::max({request.prompt, deployment.longest_stated, deployment.longest_logged});
   // With the longest input, it makes up the log's longest request.
   const bool is_the_logs = traffic != nullptr && request.output == traffic->outputs.mean();
   deployment.longest_output =

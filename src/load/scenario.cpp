@@ -117,9 +117,9 @@ void read_parallelism(Settings& settings, Scenario& scenario, std::optional<Coun
       Wide{split.tensor} * split.pipeline * (scenario.training ? split.context : 1) * split.data;
   if (named > kMaxGpus)
     refuse("--tp, --pp, --cp and --dp come to more than the limit of {} GPUs", grouped(kMaxGpus));
-  const bool any_given = settings.has("tp") || settings.has("pp") || settings.has("dp") ||
-                         (scenario.training && settings.has("cp"));
-  if (gpus && !any_given) {
+  scenario.split_is_given = settings.has("tp") || settings.has("pp") || settings.has("dp") ||
+                            (scenario.training && settings.has("cp"));
+  if (gpus && !scenario.split_is_given) {
     const std::optional<Scenario> spread = spread_over(scenario, *gpus);
     if (!spread)
       settings.fail("gpu", fmt::format("{} cannot be split over {} GPUs; give --tp, --pp or --dp",
@@ -186,10 +186,11 @@ LoadedScenario ScenarioLoader::load(Settings& settings) {
       settings, model_key + scenario.precision.model.name + settings.key_of(kWeightSettings), [&] {
         Weights made;
         ModelAddress address = model.address;
-        address.weight_format = lower_case(settings.text("weight-dtype").value_or(""));
+        address.weight_format = load_weight_format(settings);
         made.address = std::make_shared<const ModelAddress>(std::move(address));
         made.store = std::make_shared<const WeightStore>(
-            load_weights(settings, model, scenario.precision.model, *scenario.engine, made.notes));
+            load_weights(model, made.address->weight_format, scenario.precision.model,
+                         *scenario.engine, made.notes));
         return made;
       });
   scenario.weights = weights.store;

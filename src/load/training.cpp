@@ -54,7 +54,7 @@ std::vector<Projection> lora_targets(Settings& settings, const Model& model) {
 Zero read_zero(Settings& settings) {
   const std::optional<Count> stage = settings.count("zero", {0, 3});
   if (!settings.flag("fsdp")) return static_cast<Zero>(stage.value_or(0));
-  if (stage)
+  if (stage.value_or(0) > 0)
     settings.fail("fsdp", "is PyTorch's sharding and --zero is DeepSpeed's; give only one of them");
   return Zero::weights;
 }

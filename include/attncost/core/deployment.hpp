@@ -33,7 +33,9 @@ struct Deployment {
   Tokens longest;
   Tokens longest_output;  // of the request with the longest input
   Tokens most_output;     // of any request
-  bool longest_is_logged = false;
+  // `longest` is the greater of these, or else the average.
+  Tokens longest_stated;
+  Tokens longest_logged;
   std::optional<LoggedBill> logged;  // stands in for the request's bill
   bool keeps_batch = false;          // else as many sequences run as fit
   double utilization = 1;

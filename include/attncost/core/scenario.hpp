@@ -62,6 +62,7 @@ struct Scenario {
   std::optional<Tokens> prefill_chunk;
   Device device = Device::cuda;
   Parallelism parallelism;
+  bool split_is_given = false;  // else it follows from the number of GPUs
   Serving serving;
   std::optional<Training> training;
 

@@ -16,7 +16,7 @@ inline constexpr double kReadBackError = 1e-12;
 
 // The most that one setting can be, with the others as they are.
 struct Ceiling {
-  const char* setting;
+  std::string setting;
   Count value;
 };
 

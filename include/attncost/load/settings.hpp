@@ -89,6 +89,9 @@ class Settings {
     return value;
   }
 
+  // Which of the names was given.
+  [[nodiscard]] std::size_t choose(std::string_view name, std::span<const std::string> names) const;
+
   // Records the value in force, whether it was given or is a default.
   void resolve(std::string_view name, InputValue value, std::string detail = "");
   [[nodiscard]] const std::vector<ResolvedInput>& resolved() const { return resolved_; }
@@ -102,7 +105,6 @@ class Settings {
     resolve(name, std::string(std::ranges::find(choices, value, &Choice<Value>::value)->name));
   }
   [[nodiscard]] const std::string* single(std::string_view name) const;
-  [[nodiscard]] std::size_t choose(std::string_view name, std::span<const std::string> names) const;
 
   std::vector<GivenSetting> given_;
   std::vector<ResolvedInput> resolved_;

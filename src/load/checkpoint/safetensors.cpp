@@ -62,11 +62,14 @@ std::set<std::string> unindexed_files(const Repository& repository, const std::s
                                       Notes& notes) {
   std::set<std::string> names;
   std::optional<SplitName> set;
+  const auto is_usual = [](const std::string& name) {
+    return name.starts_with("model-") && name.ends_with(".safetensors");
+  };
+  // DeepSeek's shards, for one, are numbered in a way that names no set.
+  const bool takes_all = named.empty() || (is_usual(named) && !SplitName::parse(named) &&
+                                           named.find("-of-") != std::string::npos);
   for (const RepositoryFile& file : repository.files()) {
-    if (named.empty() ? !file.name.starts_with("model-") || !file.name.ends_with(".safetensors")
-                      : first_shard(file.name) != first_shard(named)) {
-      continue;
-    }
+    if (takes_all ? !is_usual(file.name) : first_shard(file.name) != first_shard(named)) continue;
     names.insert(file.name);
     const std::optional<SplitName> split = SplitName::parse(file.name);
     if (split && set && split->name_of(1) != set->name_of(1)) {
@@ -78,7 +81,9 @@ std::set<std::string> unindexed_files(const Repository& repository, const std::s
     }
     if (split) set = split;
   }
-  for (Count part = 1; set && part <= set->parts; ++part) names.insert(set->name_of(part));
+  if (!set) return names;
+  const Count first = names.contains(set->name_of(0)) ? 0 : 1;
+  for (Count part = 0; part < set->parts; ++part) names.insert(set->name_of(first + part));
   return names;
 }
 
