@@ -27,14 +27,16 @@ constexpr auto kNamedFormats = std::to_array<NamedFormat>({
     {"nvfp4", nvfp4},
 });
 
-// MXFP4 checkpoints quantize only the experts, where there are any.
-WeightStore store_in(const Model& model, DType dtype, const NamedFormat& named) {
+WeightStore store_in(const Model& model, DType dtype, const NamedFormat& named,
+                     const Engine& engine) {
   const QuantFormat format = named.format();
+  // MXFP4 checkpoints quantize only the experts, where there are any.
   const bool experts_only = named.name == "mxfp4" && model.has_experts();
+  // transformers gives bitsandbytes linear modules only, and experts are bare tensors.
+  const bool spares_experts = named.name == "nf4" && engine.is<TorchRuntime>();
   return store_weights(model, dtype, [&](const Weight& weight, std::optional<Count>) {
-    return is_usually_quantized(weight) && (!experts_only || weight.role == Role::experts)
-               ? &format
-               : nullptr;
+    const bool is_spared = weight.role == Role::experts ? spares_experts : experts_only;
+    return is_usually_quantized(weight) && !is_spared ? &format : nullptr;
   });
 }
 
@@ -51,14 +53,13 @@ std::vector<std::string> weight_format_names() {
 
 WeightStore store_named(const Model& model, DType dtype, std::string_view name,
                         const Engine& engine) {
-  if (name == "nf4" && engine.is<TorchRuntime>()) return store_as_nf4(model, dtype);
   for (const DType plain : kPlainFormats) {
     if (name == plain.name) return store_plainly(model, plain);
   }
   for (const NamedFormat& named : kNamedFormats) {
-    if (name == named.name) return store_in(model, dtype, named);
+    if (name == named.name) return store_in(model, dtype, named, engine);
   }
-  return store_as_gguf(model, std::string(name));
+  return store_as_gguf(model, name);
 }
 
 }  // namespace attncost

@@ -110,7 +110,7 @@ Bill bill_for(const Price& price, const Usage& usage) {
 Usage as_offered(const Price& price, Usage usage, std::optional<Tokens> cached_length) {
   if (!price.offers_cache(usage.batch) || (cached_length && *cached_length < price.cache.minimum))
     usage.cache_read = usage.cache_write = usage.cache_write_hour = Tokens();
-  if (!price.tiers.front().rates.cache_write_hour) {
+  if (!price.has_hour_rate()) {
     usage.cache_write += usage.cache_write_hour;
     usage.cache_write_hour = Tokens();
   }

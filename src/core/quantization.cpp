@@ -75,17 +75,4 @@ WeightStore store_plainly(const Model& model, DType dtype) {
   return store_weights(model, dtype, [](const Weight&, std::optional<Count>) { return nullptr; });
 }
 
-WeightStore store_quantized(const Model& model, DType dtype, const QuantFormat& format) {
-  return store_weights(model, dtype, [&](const Weight& weight, std::optional<Count>) {
-    return is_usually_quantized(weight) ? &format : nullptr;
-  });
-}
-
-WeightStore store_as_nf4(const Model& model, DType dtype) {
-  const QuantFormat format = bitsandbytes_4bit(true);
-  return store_weights(model, dtype, [&](const Weight& weight, std::optional<Count>) {
-    return is_usually_quantized(weight) && weight.role != Role::experts ? &format : nullptr;
-  });
-}
-
 }  // namespace attncost

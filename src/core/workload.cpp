@@ -21,15 +21,11 @@ struct Lifetime {
   bool pays_storage = false;  // and is then not renewed by a hit
 };
 
-bool has_hour_rate(const Price& price) {
-  return price.tiers.front().rates.cache_write_hour.has_value();
-}
-
 std::optional<Lifetime> offered_lifetime(const Price& price, seconds wanted) {
   if (wanted == price.cache.lifetime || wanted == price.cache.extended_lifetime)
     return Lifetime{wanted};
   if (price.cache.storage_per_hour) return Lifetime{wanted, false, true};
-  if (has_hour_rate(price) && wanted == kHour) return Lifetime{kHour, true};
+  if (price.has_hour_rate() && wanted == kHour) return Lifetime{kHour, true};
   return std::nullopt;
 }
 
@@ -37,7 +33,7 @@ Lifetime lifetime_of(const Price& price, const Workload& workload) {
   if (!workload.cache_lifetime) return {price.cache.lifetime.value_or(kAssumedLifetime)};
   if (const auto offered = offered_lifetime(price, *workload.cache_lifetime)) return *offered;
   const seconds other =
-      has_hour_rate(price) ? kHour : price.cache.extended_lifetime.value_or(seconds());
+      price.has_hour_rate() ? kHour : price.cache.extended_lifetime.value_or(seconds());
   refuse("--cache-ttl: {} has no price for that lifetime; {}leave it out", price.name,
          other == seconds()
              ? ""

@@ -6,8 +6,8 @@
 
 #include "attncost/core/engine_rules.hpp"
 #include "attncost/core/ggml.hpp"
+#include "attncost/core/named_weights.hpp"
 #include "attncost/core/overloaded.hpp"
-#include "attncost/core/quantization.hpp"
 #include "attncost/decide/limits.hpp"
 
 namespace attncost {
@@ -48,26 +48,25 @@ std::string use_lora(Scenario& scenario) {
 }
 
 // False if they were quantized already.
-bool quantize(Scenario& scenario, WeightStore smaller) {
+bool quantize(Scenario& scenario, std::string_view format) {
+  WeightStore smaller =
+      store_named(*scenario.model, scenario.precision.model, format, *scenario.engine);
   return !std::exchange(scenario.weights, std::make_shared<const WeightStore>(std::move(smaller)))
               ->is_quantized();
 }
 
 std::string use_qlora(Scenario& scenario) {
   use_lora(scenario);
-  if (!quantize(scenario, store_as_nf4(*scenario.model, scenario.precision.model))) return "";
+  if (!quantize(scenario, "nf4")) return "";
   return scenario.address->weight_format.empty() ? "--qlora" : "--qlora --weight-dtype nf4";
 }
 
 std::string use_smaller_weights(Scenario& scenario) {
   if (scenario.engine->is<LlamaCppRuntime>()) {
-    quantize(scenario, store_as_gguf(*scenario.model, "q4_k_m"));
+    quantize(scenario, "q4_k_m");
     return "--weight-dtype q4_k_m";
   }
-  return quantize(scenario,
-                  store_quantized(*scenario.model, scenario.precision.model, fp8_blocks(1, kWhole)))
-             ? "--weight-dtype fp8"
-             : "";
+  return quantize(scenario, "fp8") ? "--weight-dtype fp8" : "";
 }
 
 std::string use_8_bit_cache(Scenario& scenario) {

@@ -63,6 +63,9 @@ struct Price {
   std::string file;  // the user's, if the price is from there
 
   [[nodiscard]] bool offers_cache(bool in_batch) const;
+  [[nodiscard]] bool has_hour_rate() const {
+    return tiers.front().rates.cache_write_hour.has_value();
+  }
   // Says why not, and how to give the price.
   [[nodiscard]] std::string lack_of_cache() const;
 };

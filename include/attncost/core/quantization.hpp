@@ -40,9 +40,5 @@ using FormatOf = std::function<const QuantFormat*(const Weight&, std::optional<C
 
 WeightStore store_weights(const Model& model, DType dtype, const FormatOf& format_of);
 WeightStore store_plainly(const Model& model, DType dtype);
-WeightStore store_quantized(const Model& model, DType dtype, const QuantFormat& format);
-// As transformers loads it: it gives bitsandbytes linear modules only, and experts are bare
-// tensors.
-WeightStore store_as_nf4(const Model& model, DType dtype);
 
 }  // namespace attncost

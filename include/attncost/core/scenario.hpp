@@ -38,8 +38,8 @@ struct Serving {
 
 // What a server would be told to load.
 struct ModelAddress {
-  std::string
-      location;  // a Hub repository or a path; empty if there is neither, or the model was changed
+  // A Hub repository or a path; empty if there is neither, or the model was changed.
+  std::string location;
   std::string revision;       // empty for the usual one
   std::string gguf;           // a file there; empty for any other format
   std::string weight_format;  // if it is not the checkpoint's own

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "attncost/core/error.hpp"
@@ -18,18 +17,13 @@ class Memo {
   template <class Load>
   const Value& get(Settings& settings, const std::string& key, Load load) {
     auto known = entries_.find(key);
-    if (known != entries_.end() && known->second.blames_others_than(settings)) {
-      entries_.erase(known);
-      known = entries_.end();
-    }
     if (known == entries_.end()) {
       if (entries_.size() == kMostEntries) entries_.clear();
-      known = entries_.emplace(key, made_by(load, settings)).first;
+      known = entries_.emplace(key, made_by(load, settings, key)).first;
     }
     const Entry& entry = known->second;
     for (const ResolvedInput& input : entry.resolved) settings.resolve(input.name, input.value);
-    if (const auto* refusal = std::get_if<InputError>(&entry.outcome)) throw *refusal;
-    return std::get<Value>(entry.outcome);
+    return entry.value;
   }
 
  private:
@@ -37,33 +31,29 @@ class Memo {
   static constexpr std::size_t kMostEntries = 256;
 
   struct Entry {
-    std::variant<Value, InputError> outcome;
+    Value value;
     std::vector<ResolvedInput> resolved;
-    std::string blamed;  // a refusal names where its settings came from
-
-    [[nodiscard]] bool blames_others_than(const Settings& settings) const {
-      return std::holds_alternative<InputError>(outcome) && blamed != labels_of(settings);
-    }
   };
 
-  static std::string labels_of(const Settings& settings) {
-    std::string labels;
-    for (const GivenSetting& setting : settings.all_given()) labels += setting.label;
-    return labels;
-  }
-
   template <class Load>
-  static Entry made_by(Load load, const Settings& settings) {
+  Entry made_by(Load load, const Settings& settings, std::string key) {
+    // A refusal names where its settings came from, so another scenario cannot share it.
+    for (const GivenSetting& setting : settings.all_given()) key += setting.label;
+    if (const auto known = refusals_.find(key); known != refusals_.end())
+      throw InputError(known->second);
     const auto before = std::ssize(settings.resolved());
     try {
       Value value = load();
       return {std::move(value), {settings.resolved().begin() + before, settings.resolved().end()}};
     } catch (const InputError& refusal) {
-      return {refusal, {}, labels_of(settings)};
+      if (refusals_.size() == kMostEntries) refusals_.clear();
+      refusals_.emplace(std::move(key), refusal);
+      throw;
     }
   }
 
   std::map<std::string, Entry> entries_;
+  std::map<std::string, InputError> refusals_;
 };
 
 }  // namespace attncost

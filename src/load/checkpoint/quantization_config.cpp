@@ -174,8 +174,7 @@ std::vector<Rule> rules_of(const Json& config, const Json& quantization, DType d
   if (!quantization.find("quant_method") && quantization.find("bits")) {
     quantization.fail(
         "has no quant_method, as in MLX's format, which is not modelled. Point --model at the "
-        "folder "
-        "with its safetensors files, or give --weight-dtype.");
+        "folder with its safetensors files, or give --weight-dtype.");
   }
   const Json method = quantization.at("quant_method");
   const std::string name = lower_case(method.text());
