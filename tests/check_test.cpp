@@ -311,6 +311,13 @@ TEST_CASE("a gate cannot pass by accident") {
   repository.refuses("check", {"max-montly-usd", "max-monthly-usd"});
 }
 
+TEST_CASE("a bad default is reported with its file, once, and the scenario that read it") {
+  Repository repository;
+  repository.set("/defaults/output-tokens", "n/a");
+  repository.refuses("check",
+                     {"attncost: attncost.json: scenarios.contracts: defaults.output-tokens: "});
+}
+
 TEST_CASE("a baseline bounds growth, and tells the user's change from a price update") {
   Repository repository;
   repository.set("/scenarios/contracts/max-monthly-usd", 1e6);

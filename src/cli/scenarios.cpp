@@ -1,7 +1,6 @@
 #include "attncost/cli/scenarios.hpp"
 
 #include <algorithm>
-
 #include <set>
 
 #include "attncost/core/error.hpp"
@@ -170,9 +169,12 @@ Report run_each(Invocation& invocation, const Step& step) {
     try {
       step(part, settings, sources);
     } catch (const InputError& error) {
-      const std::string_view message = error.what();
-      if (name.empty() || message.starts_with(invocation.operands.front() + ": scenarios.")) throw;
-      refuse("{}: scenarios.{}: {}", invocation.operands.front(), name, message);
+      if (name.empty()) throw;
+      const std::string file = invocation.operands.front() + ": ";
+      std::string_view message = error.what();
+      if (message.starts_with(file + "scenarios.")) throw;
+      if (message.starts_with(file)) message.remove_prefix(file.size());
+      refuse("{}scenarios.{}: {}", file, name, message);
     }
     refuse_unused(settings);
     part.inputs = settings.resolved();

@@ -55,11 +55,12 @@ class CeilingSearch {
             });
     }
     if (is_cost) return found_;
-    lower("", deployment_.longest.value(), [](Deployment& varied, Count tokens) {
-      varied.longest = Tokens(tokens);
-      varied.request.prompt = std::min(varied.request.prompt, varied.longest);
-    });
-    if (!found_.empty()) found_.back().setting = lengths_above(Tokens(found_.back().value));
+    const std::optional<Count> longest =
+        most_that_passes(deployment_.longest.value(), [](Deployment& varied, Count tokens) {
+          varied.longest = Tokens(tokens);
+          varied.request.prompt = std::min(varied.request.prompt, varied.longest);
+        });
+    if (longest) found_.push_back({lengths_above(Tokens(*longest)), *longest});
     if (figure)
       lower("batch", deployment_.self_hosted->batch,
             [](Deployment& varied, Count batch) { varied.self_hosted->batch = batch; });
@@ -67,15 +68,22 @@ class CeilingSearch {
   }
 
  private:
-  void lower(const char* setting, Count present, void (*set)(Deployment&, Count)) {
+  using Setter = void (*)(Deployment&, Count);
+
+  void lower(const char* setting, Count present, Setter set) {
+    if (const std::optional<Count> most = most_that_passes(present, set))
+      found_.push_back({setting, *most});
+  }
+
+  [[nodiscard]] std::optional<Count> most_that_passes(Count present, Setter set) const {
     Deployment varied = deployment_;
     const Count most = largest_where(present - 1, [&](Count value) {
       set(varied, value);
       return gates_of(varied, measure(varied), growth_).at(gate_).passes();
     });
-    if (most == 0) return;
+    if (most == 0) return std::nullopt;
     set(varied, most);
-    if (!breaks_another(varied)) found_.push_back({setting, most});
+    return breaks_another(varied) ? std::nullopt : std::optional(most);
   }
 
   // All of them must come down.
