@@ -80,6 +80,9 @@ TEST_CASE("a part of a checkpoint is never sized as the whole") {
     write_safetensors(other, first, tiny_tensors());
     write_safetensors(other, second, {{"model.extra", {1}, "U8"}});
     CHECK(weights_in(other, second) == 2 * kTinyValues + 1);
+    std::filesystem::remove(other.path() / second);
+    CHECK(other.json("estimate --model . --tokens 8")["warnings"].dump().find(
+              std::string(second) + " is missing") != std::string::npos);
   }
 
   for (const char* left_out : {"layers.1.", "mlp"}) {

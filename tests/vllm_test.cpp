@@ -239,8 +239,10 @@ TEST_CASE("what an engine would refuse is refused") {
 TEST_CASE("each engine's column is what that engine's own run gives") {
   const Sandbox sandbox;
   for (const std::string weights :
-       {"qwen3-30b-a3b --weight-dtype nf4", "gpt2 --weight-dtype int8", "gpt2"}) {
-    const std::string run = "estimate --tokens 1000 --gpu h100 --model " + weights + " --engine ";
+       {"qwen3-30b-a3b --weight-dtype nf4 --gpu h100", "gpt2 --weight-dtype int8 --gpu h100",
+        "gpt2 --gpu h100", "gpt2 --dtype fp32 --gpu h100", "qwen3-32b --gpu 4xl40s",
+        "qwen3-32b --gpu 4xl40s --pp 4"}) {
+    const std::string run = "estimate --tokens 1000 --model " + weights + " --engine ";
     for (const auto& [own, other] : {std::pair{"vllm", "transformers"}, {"transformers", "vllm"}}) {
       INFO(weights << " under " << own);
       const Value columns = sandbox.json(run + own)["engines"];

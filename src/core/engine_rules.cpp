@@ -60,23 +60,25 @@ std::optional<EngineFault> engine_fault(const Scenario& scenario) {
 }
 
 std::optional<Scenario> under_engine(Scenario scenario, std::shared_ptr<const Engine> engine) {
-  const bool has_default_cache = scenario.precision.cache == default_cache_dtype(scenario);
   const DType dtype = scenario.precision.model;
-  const bool has_default_dtype = dtype == default_dtype(scenario) && !scenario.precision.autocast;
   const Parallelism given = scenario.parallelism;
   const Count gpus = scenario.gpus();
   scenario.engine = std::move(engine);
-  const DType own = scenario.precision.model = has_default_dtype ? default_dtype(scenario) : dtype;
+  const DType own = scenario.precision.model =
+      scenario.dtype_is_given ? dtype : default_dtype(scenario);
   if (const std::string& format = scenario.address->weight_format; !format.empty())
     scenario.weights = std::make_shared<const WeightStore>(
         store_named(*scenario.model, own, format, *scenario.engine));
   else if (own != dtype && scenario.address->gguf.empty())
     scenario.weights = std::make_shared<const WeightStore>(scenario.weights->cast(dtype, own));
-  if (has_default_cache) scenario.precision.cache = default_cache_dtype(scenario);
+  if (!scenario.cache_dtype_is_given) scenario.precision.cache = default_cache_dtype(scenario);
   scenario.cache = {scenario.engine->cache_layout, scenario.engine->block_size};
   scenario.prefill_chunk.reset();
   scenario.serving = {};
-  if (!engine_fault(scenario)) return scenario;
+  // The floor is that of this run's own split.
+  const bool keeps_split =
+      scenario.split_is_given || given.context > 1 || scenario.engine->is<IdealRuntime>();
+  if (keeps_split && !engine_fault(scenario)) return scenario;
   std::optional<Scenario> spread = spread_over(std::move(scenario), gpus / given.data);
   return spread && !engine_fault(*spread) ? spread : std::nullopt;
 }

@@ -68,6 +68,8 @@ void read_precision(Settings& settings, Scenario& scenario, Notes& notes) {
   Precision& precision = scenario.precision;
   precision.model = settings.choice<DType>("dtype", kModelDTypes, default_dtype(scenario));
   if (precision.model == kMixedPrecision) precision = {kFp32, kBf16};
+  scenario.dtype_is_given = settings.has("dtype");
+  scenario.cache_dtype_is_given = settings.has("kv-dtype");
   precision.cache = default_cache_dtype(scenario);
   if (!scenario.training)
     precision.cache = settings.choice<DType>("kv-dtype", kCacheDTypes, precision.cache);

@@ -57,6 +57,8 @@ struct Scenario {
   Tokens output;
   Count batch = 1;
   Precision precision;
+  bool dtype_is_given = false;  // else each engine has its default
+  bool cache_dtype_is_given = false;
   AttentionKind attention = AttentionKind::flash;
   CacheSettings cache;
   std::optional<Tokens> prefill_chunk;

@@ -65,7 +65,7 @@ std::set<std::string> unindexed_files(const Repository& repository, const std::s
   const auto is_usual = [](const std::string& name) {
     return name.starts_with("model-") && name.ends_with(".safetensors");
   };
-  // DeepSeek's shards, for one, are numbered in a way that names no set.
+  // Shards can be numbered in a way that names no set, such as model-1-of-2.
   const bool takes_all = named.empty() || (is_usual(named) && !SplitName::parse(named) &&
                                            named.find("-of-") != std::string::npos);
   for (const RepositoryFile& file : repository.files()) {

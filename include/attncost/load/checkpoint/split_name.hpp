@@ -13,6 +13,7 @@ struct SplitName {
   std::string extension;
   Count part;
   Count parts;
+  int digits_of_parts;  // DeepSeek writes six
 
   static std::optional<SplitName> parse(const std::string& name);
   [[nodiscard]] std::string name_of(Count other_part) const;
