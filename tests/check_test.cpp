@@ -272,6 +272,46 @@ TEST_CASE("a ceiling names every length that is above it") {
   }
 }
 
+TEST_CASE("a ceiling stays above the tokens that are cached") {
+  const std::string check =
+      "check --api gpt-4o --tokens 8k --cache-read-tokens 6000 --max-request-usd ";
+  CHECK(first_failure(Sandbox().json(check + "0.011", 1))["would_pass"] == Value{{"tokens", 7400}});
+  CHECK(first_failure(Sandbox().json(check + "0.001", 1))["would_pass"].empty());
+}
+
+TEST_CASE("a log passes once its rows are cut to the ceiling") {
+  const Sandbox sandbox;
+  const auto write_log = [&](int longest) {
+    sandbox.write("log.csv",
+                  fmt::format("model,input_tokens,output_tokens\ngpt-4o,{},100\ngpt-4o,{},6000\n",
+                              longest, std::min(longest, 125'000)));
+  };
+  for (const std::string host :
+       {"--model llama3.1-8b --gpu l4 --engine vllm", "--max-request-usd 1"}) {
+    INFO(host);
+    write_log(150'000);
+    const std::string check = "check --trace log.csv " + host;
+    const int ceiling =
+        first_failure(sandbox.json(check, 1))["would_pass"].at("longest-logged-input");
+    write_log(ceiling);
+    CHECK(sandbox.run(check).status == 0);
+    write_log(ceiling + 1);
+    CHECK(sandbox.run(check).status == 1);
+  }
+}
+
+TEST_CASE("stated lengths are checked beside a log, whatever else it holds") {
+  const Sandbox sandbox;
+  sandbox.write("log.csv", "model,input_tokens,output_tokens\ngpt-4o,1000,100\ngpt-5,200000,100\n");
+  CHECK(first_failure(sandbox.json("check --trace log.csv --max-tokens 150k --max-request-usd 1",
+                                   1))["value"] == 150'100);
+  sandbox.write("log.csv", "input_tokens,output_tokens\n1000,100\n90000,100\n");
+  const Value result = sandbox.json(
+      "check --trace log.csv --model llama3.1-8b --gpu h100 --output-tokens 50000 --api gpt-4o", 1);
+  CHECK(first_failure(result)["value"] == 140'000);
+  CHECK(result["warnings"].dump().find("leaves out output-tokens") != std::string::npos);
+}
+
 TEST_CASE("a file that only looks like a checkpoint's can be replaced") {
   const Sandbox sandbox;
   for (const std::string name : {"config.json", "run-config.json"}) {

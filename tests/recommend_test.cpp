@@ -81,6 +81,50 @@ TEST_CASE("a log's caching is priced on the terms of the API that would do it") 
       "claude-haiku-4-5", 0.005);
 }
 
+TEST_CASE("a log of unlike calls costs the same in recommend as in cost") {
+  const Sandbox sandbox;
+  const std::string header = "model,input_tokens,cached_tokens,output_tokens\n";
+  for (const auto& [usual, rare] :
+       {std::pair{"claude-sonnet-4-6,2500,2000,200\n", "claude-sonnet-4-6,20500,20000,200\n"},
+        {"claude-sonnet-4-6,100500,100000,200\n", "claude-sonnet-4-6,190000,0,200\n"},
+        {"gpt-4.1,100500,100000,200\n", "gpt-4.1,300000,0,9000\n"},
+        {"gemini-2.5-pro,2000,1000,0\n", "gpt-4o,2000,1024,0\n"}}) {
+    std::string log = header + rare;
+    for (int row = 0; row < 9; ++row) log += usual;
+    sandbox.write("log.csv", log);
+    for (const std::string api : {"claude-haiku-4-5", "gemini-2.5-pro"}) {
+      INFO(usual << rare << api);
+      const std::string flags = "--trace log.csv --api " + api;
+      // The lengths are kept to 0.1%.
+      CHECK(relative_error(option_of(sandbox.json("recommend " + flags)["recommendation"],
+                                     "full")["per_request_usd"],
+                           sandbox.json("cost " + flags)["cost"]["per_request_usd"]) < 0.002);
+    }
+  }
+}
+
+TEST_CASE("a log's one long call is priced in its own tier") {
+  const Sandbox sandbox;
+  std::string log = "input_tokens,output_tokens\n900000,0\n";
+  for (int row = 0; row < 1010; ++row) log += fmt::format("{},0\n", 100 + row);
+  sandbox.write("log.csv", log);
+  const std::string flags = "--trace log.csv --api gemini-2.5-pro";
+  CHECK(relative_error(sandbox.json("recommend " + flags)["recommendation"]["per_request_usd"],
+                       sandbox.json("cost " + flags)["cost"]["per_request_usd"]) < 0.002);
+}
+
+TEST_CASE("a way out meets the budgets too") {
+  const std::string run =
+      "--model qwen3-32b --engine vllm --tokens 32k --output-tokens 500 --gpu l4";
+  const auto offers_four_gpus = [&](const std::string& budget) {
+    return Sandbox().run("recommend " + run + budget).out.find("--gpu 4xl4") != std::string::npos;
+  };
+  CHECK(offers_four_gpus(""));
+  CHECK(offers_four_gpus(" --max-memory 21GiB"));
+  CHECK_FALSE(offers_four_gpus(" --max-memory 20GiB"));
+  CHECK_FALSE(offers_four_gpus(" --max-ttft 1s"));
+}
+
 TEST_CASE("an API that lacks the cache's lifetime is compared at its usual one") {
   const std::string flags = "recommend --api gpt-4o --tokens 47k --passes 3 --cache";
   const Value result = Sandbox().json(flags + " --cache-ttl 1h");

@@ -172,10 +172,31 @@ TEST_CASE("a row of totals is told from an ordinary row, wherever its label is")
   const std::string rows = "day,task,input_tokens,output_tokens\n1,a,100,0\n2,b,300,0\n";
   for (const char* last : {",Total,100,0", "3,Total,400,0", ",,400,0"})
     refuses_log(rows + last, {"line 4", "totals"}, "--api gpt-4o");
+  refuses_log(rows + "All,,400,0", {"line 4", "totals"}, "--api gpt-4o");
+  CHECK(priced_log(rows + "All,,50,0", "--api gpt-4o")["requests"] == 3);
   CHECK(priced_log(rows + "3,sum,50,0\n4,,450,0", "--api gpt-4o")["requests"] == 4);
   CHECK(priced_log(rows + ",,400,7", "--api gpt-4o")["requests"] == 3);
   CHECK(priced_log("token_count,input_tokens,output_tokens\nn/a,1,1", "--api gpt-4o")["requests"] ==
         1);
+}
+
+TEST_CASE("a maker's way of counting is followed whatever the case of its model's name") {
+  CHECK(
+      priced_log(
+          R"({"model": "Gemini-2.5-Pro", "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 150}})",
+          "--api gpt-4o")["output_tokens"] == 50);
+}
+
+TEST_CASE("a cache's minimum is held against each call that another model made") {
+  const std::string header = "num_model_requests,model,input_tokens,cached_tokens,output_tokens\n";
+  const auto dollars = [&](const std::string& row, const std::string& api) {
+    return priced_log(header + row, "--api " + api)["total_usd"];
+  };
+  CHECK(dollars("1000,gpt-4o,2000000,1100000,0", "claude-haiku-4-5") == 2);
+  CHECK(dollars("1,gpt-4o-mini,2000,512,0", "gpt-4o") == 0.005);
+  CHECK(dollars("1,unheard-of,2000,512,0", "gpt-4o") == 0.005);
+  for (const std::string own : {"gpt-4o", "openai/GPT-4o", ""})
+    CHECK(dollars("1," + own + ",2000,512,0", "gpt-4o") == 0.00436);
 }
 
 TEST_CASE("a row that sums up requests is billed, unless their lengths would matter") {

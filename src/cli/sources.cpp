@@ -21,15 +21,18 @@ const PriceBook& Sources::price_book(Settings& settings) {
 }
 
 const ReadLog& Sources::log(Settings& settings, bool bills) {
-  const std::string key =
-      settings.key_of(kLogSettings) + (bills ? "billed " + settings.key_of(kBillSettings) : "");
+  const bool has_prices = bills || describes_api(settings);
+  const std::string key = settings.key_of(kLogSettings) + (bills ? "billed " : "") +
+                          (has_prices ? settings.key_of(kBillSettings) : "");
   return logs_.get(settings, key, [&] {
     std::optional<TracePricer> pricer;
-    if (bills) {
+    std::optional<CachingCounter> caching;
+    if (has_prices) {
       const PriceBook& book = price_book(settings);
-      pricer.emplace(
-          load_prices(settings, book), [&book](std::string_view model) { return book.find(model); },
-          settings.flag("batch-api"));
+      const FindPrice find_price = [&book](std::string_view model) { return book.find(model); };
+      const std::vector<Price> apis = load_prices(settings, book);
+      caching.emplace(apis, find_price);
+      if (bills) pricer.emplace(apis, find_price, settings.flag("batch-api"));
     }
     const std::filesystem::path file = *settings.path("trace");
     if (std::ranges::find(drained_pipes_, file) != drained_pipes_.end())
@@ -38,10 +41,12 @@ const ReadLog& Sources::log(Settings& settings, bool bills) {
     if (std::error_code missing; file == "-" || std::filesystem::is_fifo(file, missing))
       drained_pipes_.push_back(file);
 
-    ReadLog read{std::make_shared<const Traffic>(
-        read_trace(file, settings.flag("skip-bad-rows"), [&](const LoggedCall& call) {
-          if (pricer) pricer->add(call);
-        }))};
+    Traffic traffic = read_trace(file, settings.flag("skip-bad-rows"), [&](const LoggedCall& call) {
+      if (pricer) pricer->add(call);
+      if (caching) caching->add(call);
+    });
+    if (caching) traffic.caching = std::move(*caching).finish();
+    ReadLog read{std::make_shared<const Traffic>(std::move(traffic))};
     if (const Count skipped = read.traffic->skipped_rows; skipped > 0)
       read.notes.warn(
           fmt::format("Left out: {} that could not be read or priced.", counted(skipped, "row")));

@@ -87,6 +87,9 @@ Deployment read_deployment(Report& report, Settings& settings, Sources& sources,
       report.notes.warn(fmt::format(
           "The log says how each call was made, so its bill and windows leave out {}.", name));
   }
+  if (report.trace_cost && self_hosted && states_output(settings))
+    report.notes.warn(
+        "The log says how long each output was, so its bill leaves out output-tokens.");
   return load_deployment(
       settings, sources.price_book(settings), std::move(self_hosted), traffic,
       report.trace_cost ? std::optional(logged_bill(*report.trace_cost)) : std::nullopt);

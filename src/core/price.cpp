@@ -11,10 +11,6 @@ Money share_of(Money money, Count times, Count per) {
   return per == 1 ? money * times : Money((money * times).value() / per);
 }
 
-const Tier& tier_for(const Price& price, Tokens input) {
-  return *std::prev(std::ranges::upper_bound(price.tiers, input, {}, &Tier::from));
-}
-
 Rates batch_rates(const Price& price, const Tier& tier) {
   if (!price.batch) refuse("{} has no batch price; leave out --batch-api", price.name);
   const BatchTerms& batch = *price.batch;
@@ -31,6 +27,10 @@ Rates batch_rates(const Price& price, const Tier& tier) {
 }
 
 }  // namespace
+
+const Tier& Price::tier_for(Tokens input) const {
+  return *std::prev(std::ranges::upper_bound(tiers, input, {}, &Tier::from));
+}
 
 bool Price::offers_cache(bool in_batch) const {
   return tiers.front().rates.cache_read &&
@@ -84,7 +84,7 @@ Bill bill_for(const Price& price, const Usage& usage) {
     refuse("{} cached tokens are more than the {} input tokens that they are part of",
            cached.value(), usage.input.value());
   }
-  const Tier& tier = tier_for(price, usage.input);
+  const Tier& tier = price.tier_for(usage.input);
   const Rates rates = usage.batch ? batch_rates(price, tier) : tier.rates;
   if (cached > Tokens() && !price.offers_cache(usage.batch))
     refuse("{}, or leave out the caching", price.lack_of_cache());
@@ -107,9 +107,8 @@ Bill bill_for(const Price& price, const Usage& usage) {
   return bill;
 }
 
-Usage as_offered(const Price& price, Usage usage, std::optional<Tokens> cached_length) {
-  if (!price.offers_cache(usage.batch) || (cached_length && *cached_length < price.cache.minimum))
-    usage.cache_read = usage.cache_write = usage.cache_write_hour = Tokens();
+Usage as_offered(const Price& price, Usage usage) {
+  if (!price.offers_cache(usage.batch)) return usage.uncached();
   if (!price.has_hour_rate()) {
     usage.cache_write += usage.cache_write_hour;
     usage.cache_write_hour = Tokens();

@@ -52,15 +52,25 @@ Tokens LengthHistogram::percentile(Count percent) const {
   return longest_;
 }
 
+Usage LoggedCaching::call_of(Tokens input, Tokens mean_output, Tokens logged_length) const {
+  if (bands.empty()) return {.input = input, .output = mean_output};
+  const Band& band = *std::prev(
+      std::ranges::upper_bound(bands.begin() + 1, bands.end(), logged_length, {}, &Band::from));
+  const Usage& sum = band.sum;
+  Usage call{.input = input, .output = mean_output.scaled(band.output_scale)};
+  for (Tokens Usage::*part : {&Usage::cache_read, &Usage::cache_write, &Usage::cache_write_hour}) {
+    // Rounded parts could add up to more than the input.
+    call.*part = std::min(input.scaled((sum.*part).as_double() / sum.input.as_double()),
+                          input - call.cached());
+  }
+  return call;
+}
+
 void TrafficCounter::add(const LoggedCall& call) {
   const Tokens input = call.usage.input;
   traffic.inputs.add(input, call.requests);
   traffic.outputs.add(call.usage.output, call.requests);
   traffic.totals.add(input + call.usage.output, call.requests);
-  traffic.cache_read += call.usage.cache_read;
-  traffic.cache_write += call.usage.cache_write;
-  traffic.cache_write_hour += call.usage.cache_write_hour;
-  if (call.usage.cached() > Tokens()) traffic.caching_calls += call.requests;
   traffic.has_sums |= call.requests > 1;
   if (call.block_hashes.empty()) return;
 

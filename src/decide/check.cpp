@@ -29,6 +29,22 @@ const char* what_it_needs(const Deployment& deployment, Figure figure) {
   return "--api, or a --gpu whose speed and price (--gpu-hour-usd) are known";
 }
 
+void cut_inputs(Deployment& varied, Count tokens) {
+  const Tokens ceiling(tokens);
+  varied.longest = ceiling;
+  varied.longest_stated = std::min(varied.longest_stated, ceiling);
+  varied.request.prompt = std::min(varied.request.prompt, ceiling);
+  if (varied.longest_logged <= ceiling) return;
+  // Any row may now be among the longest.
+  varied.longest_logged = ceiling;
+  varied.longest_output = varied.most_output;
+  if (!varied.logged) return;
+  for (auto& [price, tightest] : varied.logged->apis) {
+    const auto cut = tightest_limit(price, {.input = ceiling, .output = varied.most_output});
+    if (tightest && cut && cut->share() < tightest->share()) tightest = cut;
+  }
+}
+
 // Finds how far each setting must come down for one gate to pass.
 class CeilingSearch {
  public:
@@ -39,9 +55,13 @@ class CeilingSearch {
   std::vector<Ceiling> find(const std::optional<Figure>& figure) {
     const Workload& request = deployment_.request;
     const bool is_cost = figure == Figure::per_request || figure == Figure::monthly;
+    // Cached tokens are part of the input, so it cannot be shorter than they are.
+    const Count shortest = std::max<Count>((request.cache_read + request.cache_write).value(), 1);
     if (is_cost && !deployment_.logged) {
-      lower("tokens", request.prompt.value(),
-            [](Deployment& varied, Count tokens) { varied.request.prompt = Tokens(tokens); });
+      lower(
+          "tokens", request.prompt.value(),
+          [](Deployment& varied, Count tokens) { varied.request.prompt = Tokens(tokens); },
+          shortest);
     }
     if (figure == Figure::monthly && request.volume && request.volume->is_daily) {
       lower("requests-per-day", request.volume->requests_a_year / 365,
@@ -56,10 +76,7 @@ class CeilingSearch {
     }
     if (is_cost) return found_;
     const std::optional<Count> longest =
-        most_that_passes(deployment_.longest.value(), [](Deployment& varied, Count tokens) {
-          varied.longest = Tokens(tokens);
-          varied.request.prompt = std::min(varied.request.prompt, varied.longest);
-        });
+        most_that_passes(deployment_.longest.value(), cut_inputs, shortest);
     if (longest) found_.push_back({lengths_above(Tokens(*longest)), *longest});
     if (figure)
       lower("batch", deployment_.self_hosted->batch,
@@ -70,20 +87,21 @@ class CeilingSearch {
  private:
   using Setter = void (*)(Deployment&, Count);
 
-  void lower(const char* setting, Count present, Setter set) {
-    if (const std::optional<Count> most = most_that_passes(present, set))
+  void lower(const char* setting, Count present, Setter set, Count least = 1) {
+    if (const std::optional<Count> most = most_that_passes(present, set, least))
       found_.push_back({setting, *most});
   }
 
-  [[nodiscard]] std::optional<Count> most_that_passes(Count present, Setter set) const {
-    Deployment varied = deployment_;
-    const Count most = largest_where(present - 1, [&](Count value) {
+  [[nodiscard]] std::optional<Count> most_that_passes(Count present, Setter set,
+                                                      Count least) const {
+    const auto at = [&](Count value) {
+      Deployment varied = deployment_;
       set(varied, value);
-      return gates_of(varied, measure(varied), growth_).at(gate_).passes();
-    });
-    if (most == 0) return std::nullopt;
-    set(varied, most);
-    return breaks_another(varied) ? std::nullopt : std::optional(most);
+      return gates_of(varied, measure(varied), growth_);
+    };
+    const Count most = largest_where(
+        present - 1, [&](Count value) { return value < least || at(value).at(gate_).passes(); });
+    return most < least || breaks_another(at(most)) ? std::nullopt : std::optional(most);
   }
 
   // All of them must come down.
@@ -98,11 +116,11 @@ class CeilingSearch {
   }
 
   // A smaller batch, for one, can need more GPUs than the month's budget rents.
-  [[nodiscard]] bool breaks_another(const Deployment& varied) const {
+  [[nodiscard]] bool breaks_another(const std::vector<Gate>& varied) const {
     const auto keeps_passing = [](const Gate& before, const Gate& after) {
       return after.passes() || !before.passes();
     };
-    return !std::ranges::equal(gates_, gates_of(varied, measure(varied), growth_), keeps_passing);
+    return !std::ranges::equal(gates_, varied, keeps_passing);
   }
 
   const Deployment& deployment_;

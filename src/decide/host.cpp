@@ -49,9 +49,7 @@ Effort ApiHost::effort(const Workload& call) {
       if (batch && !(question_.allows_batch && price_.batch)) continue;
       const bool can_cache = question_.allows_cache && price_.offers_cache(batch);
       if (caches && !can_cache) continue;
-      const Usage kept = can_cache && !caches
-                             ? as_offered(price_, logged, question_.logged_caching.length)
-                             : Usage{};
+      const Usage kept = can_cache && !caches ? as_offered(price_, logged) : Usage{};
       tried.cache_read = kept.cache_read;
       tried.cache_write = kept.cache_write;
       tried.cache_write_hour = kept.cache_write_hour;

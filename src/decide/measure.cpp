@@ -35,13 +35,14 @@ void measure_apis(const Deployment& deployment, Measurement& result) {
   Money dearest;
   if (deployment.logged) {
     dearest = deployment.logged->per_request;
+    // --max-tokens allows calls that the log does not show, on each of its models.
+    Usage stated = call;
+    if (deployment.longest == deployment.longest_logged) stated.input = deployment.longest_stated;
     for (const auto& [price, logged] : deployment.logged->apis) {
-      // --max-tokens can allow calls longer than any in the log, but an embedding is of a chunk.
-      const bool embeds = !price.tiers.front().rates.output;
-      const auto allowed = deployment.longest == deployment.longest_logged ||
-                                   (embeds && deployment.logged->apis.size() > 1)
-                               ? std::nullopt
-                               : tightest_limit(price, call);
+      const bool embeds_chunks =
+          !price.tiers.front().rates.output && deployment.logged->apis.size() > 1;
+      const auto allowed =
+          stated.input == Tokens() || embeds_chunks ? std::nullopt : tightest_limit(price, stated);
       if (logged)
         result.windows.push_back(
             {price.name, allowed && allowed->share() > logged->share() ? *allowed : *logged});

@@ -15,10 +15,15 @@ namespace {
 constexpr Count kUsualChunk = 8192;
 constexpr Count kUsualSummary = 256;
 constexpr Count kChunkStep = 64;
-// A log's lengths are priced in this many groups of equal size, at most. Fewer serve the search
-// for a length at which the answer flips, which is given to two digits.
+// A log's lengths are priced in this many groups of equal size, parted at each API's tiers. Fewer
+// serve the search for a length at which the answer flips, which is given to two digits.
 constexpr Count kLengthGroups = 200;
 constexpr Count kGroupsAtOtherLengths = 16;
+
+bool share_their_tiers(const std::vector<Price>& apis, Tokens a, Tokens b) {
+  return std::ranges::all_of(
+      apis, [&](const Price& api) { return &api.tier_for(a) == &api.tier_for(b); });
+}
 
 // The mean length of each group, so that the total of tokens stays what it was.
 std::vector<LengthHistogram::Bucket> grouped_lengths(const Question& question, Count most) {
@@ -30,7 +35,9 @@ std::vector<LengthHistogram::Bucket> grouped_lengths(const Question& question, C
   LengthHistogram::Bucket open{};
   for (const auto& bucket : lengths) {
     open = {open.length + bucket.length * bucket.count, open.count + bucket.count};
-    if (open.count * most < total && &bucket != &lengths.back()) continue;
+    if (open.count * most < total && &bucket != &lengths.back() &&
+        share_their_tiers(question.apis, bucket.length, std::next(&bucket)->length))
+      continue;
     groups.push_back({Tokens((open.length.value() + open.count / 2) / open.count), open.count});
     open = {};
   }
@@ -104,22 +111,7 @@ Chunking Evaluator::choose_chunking(Place& place, Tokens longest) {
   return chunking_of(largest < longest ? largest : std::min(largest, Tokens(kUsualChunk)));
 }
 
-Workload cached_as_logged(Workload request, const LoggedCaching& logged) {
-  Tokens left = request.prompt;
-  // Rounded parts could add up to more than the prompt.
-  const auto take = [&](double share) {
-    const Tokens part = std::min(request.prompt.scaled(share), left);
-    left -= part;
-    return part;
-  };
-  request.cache_read = take(logged.share_read);
-  request.cache_write = take(logged.share_written);
-  request.cache_write_hour = take(logged.share_written_for_an_hour);
-  return request;
-}
-
-Plan Evaluator::plan_of(const Option& option, Workload request, Tokens input) const {
-  request.prompt = input;
+Plan Evaluator::plan_of(const Option& option, const Workload& request) const {
   switch (option.strategy) {
     case Strategy::chunking:
       return chunked_plan(request, *option.chunking);
@@ -128,9 +120,23 @@ Plan Evaluator::plan_of(const Option& option, Workload request, Tokens input) co
     case Strategy::self_route:
       return self_route_plan(request, question_.retrieval);
     default:
-      // Only the whole context is the text that the log found in the cache.
-      return full_plan(cached_as_logged(request, question_.logged_caching));
+      return full_plan(request);
   }
+}
+
+Workload Evaluator::request_of(const Option& option, const Lengths& lengths,
+                               Tokens logged_length) const {
+  Workload request = lengths.request;
+  request.prompt = scaled_length(logged_length, lengths.scale);
+  // Only the whole context is the text that the log found in the cache.
+  if (option.strategy != Strategy::full || question_.logged_caching.empty()) return request;
+  const Usage call = question_.logged_caching.at(*option.api)
+                         .call_of(request.prompt, request.output, logged_length);
+  request.output = call.output;
+  request.cache_read = call.cache_read;
+  request.cache_write = call.cache_write;
+  request.cache_write_hour = call.cache_write_hour;
+  return request;
 }
 
 void add_dollars(Option& option, const Question& question, const std::optional<Volume>& volume) {
@@ -164,12 +170,12 @@ Option Evaluator::evaluate(Place& place, Strategy strategy, const Lengths& lengt
     }
   }
   Workload at_longest = lengths.request;
+  at_longest.prompt = lengths.longest;
   at_longest.output = question_.longest_output;
-  option.longest_call = plan_of(option, at_longest, lengths.longest).longest();
+  option.longest_call = plan_of(option, at_longest).longest();
   option.obstacle = place.host->obstacle(option.longest_call);
   at_longest.passes = 1;
-  if (!option.obstacle)
-    option.obstacle = place.host->lateness(plan_of(option, at_longest, lengths.longest));
+  if (!option.obstacle) option.obstacle = place.host->lateness(plan_of(option, at_longest));
   option.run = place.host->run_of(option.longest_call);
   if (option.run) {
     option.memory = estimate_memory(*option.run, Detail::totals).total();
@@ -180,7 +186,7 @@ Option Evaluator::evaluate(Place& place, Strategy strategy, const Lengths& lengt
   Count requests = 0;
   for (const auto& group : groups) requests += group.count;
   for (const auto& [length, count] : groups) {
-    const Plan plan = plan_of(option, lengths.request, scaled_length(length, lengths.scale));
+    const Plan plan = plan_of(option, request_of(option, lengths, length));
     Effort effort;
     for (const Plan::Calls& calls : plan.calls)
       effort.add(place.host->effort(calls.call), calls.thousandths, 1000);

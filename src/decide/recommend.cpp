@@ -145,15 +145,25 @@ std::vector<AccuracyStep> price_accuracy(const Recommendation& result) {
   return steps;
 }
 
+bool is_whole(const Option& option) { return option.run && !drops_context(option.strategy); }
+
+// With every budget, and not only the GPU's memory.
+bool holds_the_whole_context(Question question, const Remedy& remedy) {
+  question.self_hosted = remedy.scenario;
+  question.apis.clear();
+  return std::ranges::any_of(
+      Evaluator(question).options(1, question.request.volume),
+      [](const Option& option) { return is_whole(option) && !option.obstacle; });
+}
+
 std::vector<Remedy> ways_to_the_whole_context(const Recommendation& result) {
-  const auto is_whole = [](const Option& option) {
-    return option.run && !drops_context(option.strategy);
-  };
   const auto nearest = std::ranges::find_if(result.options, is_whole);
   if (nearest == result.options.end() || nearest->run->is_hypothetical() || fits(*nearest->run))
     return {};
   std::vector<Remedy> remedies = remedies_for(*nearest->run, result.question.allows_flash);
-  std::erase_if(remedies, [](const Remedy& remedy) { return !remedy.fits; });
+  std::erase_if(remedies, [&](const Remedy& remedy) {
+    return !remedy.fits || !holds_the_whole_context(result.question, remedy);
+  });
   return remedies;
 }
 

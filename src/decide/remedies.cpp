@@ -145,47 +145,41 @@ std::vector<Change> changes_for(const Scenario& scenario) {
           {use_window, false}};
 }
 
-// A scenario, and the flags that made it from the user's.
-struct Variant {
-  Scenario scenario;
-  Remedy remedy;
-
-  // Nothing if the edit does not apply, or does not help.
-  [[nodiscard]] std::optional<Variant> with(Edit edit) const {
-    Variant next = *this;
-    const std::string flags = edit(next.scenario);
-    if (flags.empty() || engine_fault(next.scenario)) return std::nullopt;
-    const MemoryUse memory = estimate_memory(next.scenario, Detail::totals);
-    if (memory.total() >= remedy.total) return std::nullopt;
-    next.remedy = {remedy.flags.empty() ? flags : remedy.flags + " " + flags, memory.tensor_peak,
-                   memory.total(), memory.fits()};
-    return next;
-  }
-};
+// Nothing if the edit does not apply, or does not help.
+std::optional<Remedy> with(const Remedy& base, Edit edit) {
+  Scenario edited = base.scenario;
+  const std::string flags = edit(edited);
+  if (flags.empty() || engine_fault(edited)) return std::nullopt;
+  const MemoryUse memory = estimate_memory(edited, Detail::totals);
+  if (memory.total() >= base.total) return std::nullopt;
+  return Remedy{base.flags.empty() ? flags : base.flags + " " + flags, memory.tensor_peak,
+                memory.total(), memory.fits(), std::move(edited)};
+}
 
 }  // namespace
 
 // Each change is tried alone, then on top of those that keep the results, then on top of all before
 // it. The first of these that fits is listed.
 std::vector<Remedy> remedies_for(const Scenario& scenario, bool allows_flash) {
-  const Variant given{scenario, {.total = estimate_memory(scenario, Detail::totals).total()}};
-  Variant harmless = given;
-  Variant everything = given;
+  const Remedy given{.total = estimate_memory(scenario, Detail::totals).total(),
+                     .scenario = scenario};
+  Remedy harmless = given;
+  Remedy everything = given;
   std::vector<Remedy> remedies;
   for (const Change& change : changes_for(scenario)) {
     if (change.edit == use_flash && !allows_flash) continue;
-    std::optional<Variant> tried = given.with(change.edit);
-    const auto stack_on = [&](Variant& base, bool keep) {
-      if (base.remedy.fits) return;
-      const std::optional<Variant> stacked = base.with(change.edit);
-      if (!tried || !tried->remedy.fits) tried = stacked;
+    std::optional<Remedy> tried = with(given, change.edit);
+    const auto stack_on = [&](Remedy& base, bool keep) {
+      if (base.fits) return;
+      const std::optional<Remedy> stacked = with(base, change.edit);
+      if (!tried || !tried->fits) tried = stacked;
       if (stacked && keep) base = *stacked;
     };
     stack_on(harmless, change.keeps_results);
     stack_on(everything, true);
-    if (tried && tried->remedy.fits) remedies.push_back(tried->remedy);
+    if (tried && tried->fits) remedies.push_back(*tried);
   }
-  if (remedies.empty() && !everything.remedy.flags.empty()) remedies.push_back(everything.remedy);
+  if (remedies.empty() && !everything.flags.empty()) remedies.push_back(everything);
   return remedies;
 }
 

@@ -27,6 +27,9 @@ void scale_lengths(Question& question, double scale) {
   question.request.prompt = scaled_length(question.request.prompt, scale);
   question.longest = scaled_length(question.longest, scale);
   for (auto& bucket : question.lengths) bucket.length = scaled_length(bucket.length, scale);
+  for (LoggedCaching& caching : question.logged_caching) {
+    for (auto& band : caching.bands) band.from = band.from.scaled(scale);
+  }
 }
 
 void scale_prices(Question& question, double scale) {

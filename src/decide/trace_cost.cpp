@@ -8,8 +8,6 @@
 namespace attncost {
 namespace {
 
-constexpr std::size_t kMostLoggedModels = 1000;
-
 Bill bill_of_row(const Price& price, const Usage& usage, Count requests) {
   if (requests > 1 && price.tiers.size() > 1 && usage.input >= price.tiers[1].from) {
     refuse(
@@ -37,7 +35,10 @@ Money cost_of_calls(const PricedCalls& calls) { return calls.bill.total(); }
 }  // namespace
 
 TracePricer::TracePricer(const std::vector<Price>& apis, FindPrice find_price, bool batch)
-    : find_price_(std::move(find_price)), batch_(batch), pending_(apis.size()) {
+    : find_price_(std::move(find_price)),
+      minimum_(find_price_),
+      batch_(batch),
+      pending_(apis.size()) {
   for (const Price& price : apis) {
     // This refuses a discount that is not offered, before any row does.
     bill_for(price, {.batch = batch});
@@ -68,12 +69,9 @@ void TracePricer::add(const LoggedCall& call) {
   // Nothing is recorded until every price has taken the call, so a skipped row is in no total.
   for (std::size_t at = 0; at < repriced_.size(); ++at) {
     const Price& price = repriced_[at].price;
-    usage.batch = batch_ || (call.usage.batch && price.batch);
-    const bool is_moved =
-        !call.model.empty() && call.model.find(price.name) == std::string_view::npos;
-    const Usage offered =
-        as_offered(price, usage, is_moved ? std::optional(usage.cached()) : std::nullopt);
-    pending_[at] = bill_of_row(price, offered, call.requests);
+    Usage offered = minimum_.applied(price, call);
+    offered.batch = batch_ || (call.usage.batch && price.batch);
+    pending_[at] = bill_of_row(price, as_offered(price, offered), call.requests);
   }
   usage.batch = call.usage.batch || (batch_ && repriced_.empty());
   try {
@@ -119,9 +117,12 @@ TraceCost TracePricer::finish(std::shared_ptr<const Traffic> traffic, Notes& not
         fmt::format("{} of {} are past the model's window, and are priced as if they had run.",
                     grouped(cost.past_window), counted(requests, "request")));
   }
-  if (cost.traffic->has_sums)
+  if (cost.traffic->has_sums) notes.assume("The requests that a row sums up are alike.");
+  if (minimum_.was_waived()) {
     notes.assume(
-        "The requests that a row sums up are of one length. The bill does not depend on it.");
+        "Rows that name no model were cached as they say, though some hold less than the API's "
+        "minimum. Add a model column if they are from another API.");
+  }
   if (cost.as_logged && !cost.repriced.empty()) {
     notes.assume(
         "Another model would count the same tokens, and cache the same ones where its terms "

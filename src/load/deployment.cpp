@@ -26,6 +26,11 @@ void read_longest_and_budgets(Settings& settings, const Traffic* traffic, Deploy
   deployment.budgets = load_budgets(settings, deployment.self_hosted.has_value());
 }
 
+bool states_output(const Settings& settings) {
+  const GivenSetting* output = settings.given("output-tokens");
+  return output != nullptr && output->origin != Origin::derived;
+}
+
 double load_utilization(Settings& settings) {
   constexpr double kUsualUtilization = 0.6;
   return settings.share_or("utilization", 0.01, kUsualUtilization);
@@ -52,6 +57,11 @@ Deployment load_deployment(Settings& settings, const PriceBook& book,
   }
   read_longest_and_budgets(settings, traffic, deployment);
   if (trains) deployment.longest_output = Tokens();
+  if (deployment.logged && deployment.self_hosted && states_output(settings)) {
+    const Tokens stated = deployment.self_hosted->output;
+    deployment.longest_output = std::max(deployment.longest_output, stated);
+    deployment.most_output = std::max(deployment.most_output, stated);
+  }
   if (!deployment.pays_an_api() && (request.volume || deployment.budgets.per_request))
     deployment.utilization = load_utilization(settings);
   return deployment;

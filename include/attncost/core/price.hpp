@@ -62,6 +62,7 @@ struct Price {
   std::optional<Tokens> max_output;
   std::string file;  // the user's, if the price is from there
 
+  [[nodiscard]] const Tier& tier_for(Tokens input) const;
   [[nodiscard]] bool offers_cache(bool in_batch) const;
   [[nodiscard]] bool has_hour_rate() const {
     return tiers.front().rates.cache_write_hour.has_value();
@@ -80,6 +81,9 @@ struct Usage {
   bool batch = false;
 
   [[nodiscard]] Tokens cached() const { return cache_read + cache_write + cache_write_hour; }
+  [[nodiscard]] Usage uncached() const {
+    return {.input = input, .output = output, .batch = batch};
+  }
 };
 
 // A call, or its input or output, against a host's limit on it.
@@ -118,8 +122,7 @@ struct Bill {
 // Refuses what the provider does not offer, since ignoring it would give a wrong bill.
 Bill bill_for(const Price& price, const Usage& usage);
 
-// The same call, with the discounts that this provider lacks taken out of it. `cached_length` is
-// held against the cache's minimum, and is empty where the provider is known to have cached it.
-Usage as_offered(const Price& price, Usage usage, std::optional<Tokens> cached_length);
+// The same call, with the discounts that this provider lacks taken out of it.
+Usage as_offered(const Price& price, Usage usage);
 
 }  // namespace attncost

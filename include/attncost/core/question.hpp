@@ -34,18 +34,10 @@ struct Accuracy {
   double points;
 };
 
-// How much of a log's input went through an API's cache.
-struct LoggedCaching {
-  double share_read = 0;
-  double share_written = 0;
-  double share_written_for_an_hour = 0;
-  Tokens length;  // in the average call that cached anything
-};
-
 // All that a recommendation is made from: a deployment, and what may be changed about it.
 struct Question : Deployment {
   std::vector<LengthHistogram::Bucket> lengths;  // a log's, if there is one
-  LoggedCaching logged_caching;
+  std::vector<LoggedCaching> logged_caching;     // for each API, if there is a log
   Task task = Task::whole;
   bool allows_batch = false;
   bool allows_cache = true;

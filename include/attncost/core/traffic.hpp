@@ -40,15 +40,26 @@ class LengthHistogram {
   Tokens longest_;
 };
 
+// How much of a log's input one API would cache, in each of its tiers.
+struct LoggedCaching {
+  struct Band {
+    Tokens from;
+    Usage sum;  // of the calls from that length to the next band's
+    Count calls = 0;
+    double output_scale = 1;  // of its mean output, against the whole log's
+  };
+  std::vector<Band> bands;  // ascending
+
+  // A call that caches and writes as those of its logged length did.
+  [[nodiscard]] Usage call_of(Tokens input, Tokens mean_output, Tokens logged_length) const;
+};
+
 // The lengths in a log, and how much of its input an unbounded prefix cache would have held.
 struct Traffic {
   LengthHistogram inputs;
   LengthHistogram outputs;
   LengthHistogram totals;
-  Tokens cache_read;
-  Tokens cache_write;
-  Tokens cache_write_hour;
-  Count caching_calls = 0;
+  std::vector<LoggedCaching> caching;  // for each API that was named
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;

@@ -65,7 +65,9 @@ class Evaluator {
 
   [[nodiscard]] Chunking chunking_of(Tokens size) const;
   Chunking choose_chunking(Place& place, Tokens longest);
-  [[nodiscard]] Plan plan_of(const Option& option, Workload request, Tokens input) const;
+  [[nodiscard]] Plan plan_of(const Option& option, const Workload& request) const;
+  [[nodiscard]] Workload request_of(const Option& option, const Lengths& lengths,
+                                    Tokens logged_length) const;
   Option evaluate(Place& place, Strategy strategy, const Lengths& lengths);
 
   const Question& question_;

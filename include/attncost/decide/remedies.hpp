@@ -13,6 +13,7 @@ struct Remedy {
   Bytes tensor_peak;
   Bytes total;
   bool fits;
+  Scenario scenario;  // the user's, with the flags
 };
 
 // Least disruptive first. If nothing fits, the one entry is the nearest miss.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 #include "attncost/core/provenance.hpp"
 #include "attncost/core/traffic.hpp"
 #include "attncost/core/workload.hpp"
+#include "attncost/decide/logged_caching.hpp"
 
 namespace attncost {
 
@@ -51,8 +51,6 @@ LoggedBill logged_bill(const TraceCost& cost);
 // Prices each call on its own, since its own length picks its tier.
 class TracePricer {
  public:
-  using FindPrice = std::function<Price(std::string_view model)>;
-
   TracePricer(const std::vector<Price>& apis, FindPrice find_price, bool batch);
 
   void add(const LoggedCall& call);
@@ -63,6 +61,7 @@ class TracePricer {
   PricedCalls& calls_of(std::string_view model);
 
   FindPrice find_price_;
+  CacheMinimum minimum_;
   bool batch_;
   bool can_price_as_logged_ = true;
   std::map<std::string, PricedCalls> by_price_;

@@ -17,6 +17,8 @@ Deployment load_deployment(Settings& settings, const PriceBook& book,
 
 // For a deployment that has its hosts and its request.
 void read_longest_and_budgets(Settings& settings, const Traffic* traffic, Deployment& deployment);
+// Whether the user gave --output-tokens, and not a log.
+bool states_output(const Settings& settings);
 double load_utilization(Settings& settings);
 
 }  // namespace attncost

@@ -17,6 +17,12 @@ bool is_total_label(const std::string& cell) {
          key == "subtotal";
 }
 
+// Ordinary rows have these words too. pandas calls its margins "All".
+bool may_label_totals(const std::string& cell) {
+  const std::string key = name_key(cell);
+  return key == "all" || key == "overall";
+}
+
 Count input_cell(const TraceRow& row) {
   return std::max({row.count(Field::prompt), row.count(Field::input), Count{0}});
 }
@@ -32,9 +38,10 @@ bool CsvRows::is_totals(const TraceRow& row) const {
   const bool is_unnamed = cells.front().empty() && row.model.empty();
   if (is_unnamed && is_total_label(*std::ranges::find_if_not(cells, &std::string::empty)))
     return true;
-  return rows_ > 1 && input_sum_ > 0 && input_cell(row) == input_sum_ &&
-         ((is_unnamed && output_cell(row) == output_sum_) ||
-          std::ranges::any_of(cells, is_total_label));
+  if (rows_ <= 1 || input_sum_ == 0 || input_cell(row) != input_sum_) return false;
+  return std::ranges::any_of(cells, is_total_label) ||
+         (output_cell(row) == output_sum_ &&
+          (is_unnamed || std::ranges::any_of(cells, may_label_totals)));
 }
 
 void CsvRows::try_header(std::string_view line) {

@@ -104,7 +104,7 @@ Usage TraceRow::usage() const {
   const auto has = [&](Field field) { return count(field) != kAbsent; };
   const auto of = [&](Field field) { return Tokens(std::max<Count>(count(field), 0)); };
   const auto names = [&](std::string_view maker) {
-    return this->model.find(maker) != std::string::npos;
+    return lower_case(this->model).find(maker) != std::string::npos;
   };
   if (!has(prompt) && !has(input))
     refuse("it has no count of input tokens, such as input_tokens or usage.prompt_tokens");
@@ -129,7 +129,7 @@ Usage TraceRow::usage() const {
   const Tokens other_output =
       has(output) && has(thoughts) ? of(output) : call.output + of(reasoning);
   if (!has(total)) {
-    if (has(prompt) && names("grok")) call.output += of(reasoning);
+    if (has(prompt) && has(reasoning) && names("grok")) call.output += of(reasoning);
   } else if (!add_up_to(of(total), other_input, other_output, call) &&
              of(total) > call.input + call.output) {
     // Gemini's thinking shows only in the total, where its usage is put in another's terms.
