@@ -309,6 +309,7 @@ TEST_CASE("stated lengths are checked beside a log, whatever else it holds") {
   const Value result = sandbox.json(
       "check --trace log.csv --model llama3.1-8b --gpu h100 --output-tokens 50000 --api gpt-4o", 1);
   CHECK(first_failure(result)["value"] == 140'000);
+  CHECK(result["checks"].back()["value"] == 50'000);  // past the API's limit on output
   CHECK(result["warnings"].dump().find("leaves out output-tokens") != std::string::npos);
 }
 

@@ -103,14 +103,47 @@ TEST_CASE("a log of unlike calls costs the same in recommend as in cost") {
   }
 }
 
-TEST_CASE("a log's one long call is priced in its own tier") {
+TEST_CASE("each call of a log is priced in its own tier, with its own output") {
   const Sandbox sandbox;
-  std::string log = "input_tokens,output_tokens\n900000,0\n";
-  for (int row = 0; row < 1010; ++row) log += fmt::format("{},0\n", 100 + row);
-  sandbox.write("log.csv", log);
-  const std::string flags = "--trace log.csv --api gemini-2.5-pro";
-  CHECK(relative_error(sandbox.json("recommend " + flags)["recommendation"]["per_request_usd"],
-                       sandbox.json("cost " + flags)["cost"]["per_request_usd"]) < 0.002);
+  const std::string flags = "--trace log.csv --api gemini-2.5-pro --requests-per-month 100k";
+  const auto monthly = [&](int first, int step, int longest) {
+    std::string log = fmt::format("input_tokens,output_tokens\n{},60000\n", longest);
+    for (int row = 0; row < 999; ++row) log += fmt::format("{},20\n", first + row * step);
+    sandbox.write("log.csv", log);
+    return sandbox.json("cost " + flags)["cost"]["monthly_usd"].get<double>();
+  };
+  for (const auto& [first, step] : {std::pair{100, 1}, {200'000, 0}}) {
+    const double billed = monthly(first, step, 900'000);
+    CHECK(relative_error(sandbox.json("recommend " + flags)["recommendation"]["monthly_usd"],
+                         billed) < 0.002);
+  }
+  const double halved = monthly(500, 1, 150'000);
+  monthly(1000, 2, 300'000);
+  const std::string review = sandbox.run("report " + flags).out;
+  const std::size_t dollars = review.find('$', review.find("Inputs half as long"));
+  REQUIRE(dollars != std::string::npos);
+  CHECK(relative_error(std::stod(review.substr(dollars + 1)), halved) < 0.002);
+}
+
+TEST_CASE("a shorter context keeps the log's mean output") {
+  const Sandbox sandbox;
+  sandbox.write("log.csv", "input_tokens,output_tokens\n10000,100\n300000,20000\n");
+  sandbox.write("accuracy.csv", "tokens,accuracy\n8k,81\n300k,89\n");
+  CHECK(sandbox
+            .run("recommend --trace log.csv --api gemini-2.5-pro --requests-per-month 100k "
+                 "--accuracy accuracy.csv")
+            .out.find("$132,600.00") != std::string::npos);
+}
+
+TEST_CASE("a piped log serves each scenario that needs no other prices") {
+  const Sandbox sandbox;
+  sandbox.write("a.json", R"({"defaults": {"trace": "-"}, "scenarios": {"a": {"api": "gpt-4o"},
+      "b": {"api": "gpt-4o", "batch-api": true}, "c": {"model": "llama3.1-8b"}}})");
+  const Outcome outcome = sandbox.shell(
+      "printf 'input_tokens,output_tokens\\n1000,0\\n' | attncost recommend a.json --json");
+  REQUIRE(outcome.status == 0);
+  CHECK(Value::parse(outcome.out)["scenarios"]["b"]["recommendation"]["per_request_usd"] ==
+        0.00125);
 }
 
 TEST_CASE("a way out meets the budgets too") {

@@ -10,8 +10,9 @@ namespace attncost {
 namespace {
 
 constexpr auto kLogSettings = std::to_array<std::string_view>({"trace", "skip-bad-rows"});
-constexpr auto kBillSettings =
-    std::to_array<std::string_view>({"api", "prices", "input-price", "output-price", "batch-api"});
+constexpr auto kPriceSettings =
+    std::to_array<std::string_view>({"api", "prices", "input-price", "output-price"});
+constexpr auto kBillSettings = std::to_array<std::string_view>({"batch-api"});
 
 }  // namespace
 
@@ -22,35 +23,40 @@ const PriceBook& Sources::price_book(Settings& settings) {
 
 const ReadLog& Sources::log(Settings& settings, bool bills) {
   const bool has_prices = bills || describes_api(settings);
-  const std::string key = settings.key_of(kLogSettings) + (bills ? "billed " : "") +
-                          (has_prices ? settings.key_of(kBillSettings) : "");
+  const std::string log_key = settings.key_of(kLogSettings);
+  const std::string key = log_key + (has_prices ? settings.key_of(kPriceSettings) : "") +
+                          (bills ? "billed " + settings.key_of(kBillSettings) : "");
   return logs_.get(settings, key, [&] {
+    const std::filesystem::path file = *settings.path("trace");
+    const bool skips_bad_rows = settings.flag("skip-bad-rows");
+    if (!has_prices && unbilled_pipes_.contains(log_key)) return unbilled_pipes_.at(log_key);
     std::optional<TracePricer> pricer;
-    std::optional<CachingCounter> caching;
+    std::optional<TierCounter> tiers;
     if (has_prices) {
       const PriceBook& book = price_book(settings);
       const FindPrice find_price = [&book](std::string_view model) { return book.find(model); };
       const std::vector<Price> apis = load_prices(settings, book);
-      caching.emplace(apis, find_price);
+      tiers.emplace(apis, find_price);
       if (bills) pricer.emplace(apis, find_price, settings.flag("batch-api"));
     }
-    const std::filesystem::path file = *settings.path("trace");
     if (std::ranges::find(drained_pipes_, file) != drained_pipes_.end())
       settings.fail("trace",
                     "a pipe can be read only once, at one set of prices; save it to a file");
-    if (std::error_code missing; file == "-" || std::filesystem::is_fifo(file, missing))
-      drained_pipes_.push_back(file);
+    std::error_code missing;
+    const bool is_pipe = file == "-" || std::filesystem::is_fifo(file, missing);
+    if (is_pipe) drained_pipes_.push_back(file);
 
-    Traffic traffic = read_trace(file, settings.flag("skip-bad-rows"), [&](const LoggedCall& call) {
+    Traffic traffic = read_trace(file, skips_bad_rows, [&](const LoggedCall& call) {
       if (pricer) pricer->add(call);
-      if (caching) caching->add(call);
+      if (tiers) tiers->add(call);
     });
-    if (caching) traffic.caching = std::move(*caching).finish();
+    if (tiers) traffic.tiers = tiers->by_api(traffic.outputs.mean());
     ReadLog read{std::make_shared<const Traffic>(std::move(traffic))};
     if (const Count skipped = read.traffic->skipped_rows; skipped > 0)
       read.notes.warn(
           fmt::format("Left out: {} that could not be read or priced.", counted(skipped, "row")));
     if (pricer) read.cost = std::move(*pricer).finish(read.traffic, read.notes);
+    if (is_pipe && !bills) unbilled_pipes_.emplace(log_key, read);
     return read;
   });
 }

@@ -46,6 +46,14 @@ std::string Price::lack_of_cache() const {
                                  only_in_batch ? "the batch's terms" : "the cache's rates", file));
 }
 
+void Usage::add(const Usage& other) {
+  input += other.input;
+  cache_read += other.cache_read;
+  cache_write += other.cache_write;
+  cache_write_hour += other.cache_write_hour;
+  output += other.output;
+}
+
 std::optional<CallLimit> tightest_limit(const Price& price, const Usage& usage) {
   std::optional<CallLimit> tightest;
   const auto consider = [&](Tokens used, const std::optional<Tokens>& limit, const char* name) {

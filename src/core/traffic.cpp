@@ -52,12 +52,9 @@ Tokens LengthHistogram::percentile(Count percent) const {
   return longest_;
 }
 
-Usage LoggedCaching::call_of(Tokens input, Tokens mean_output, Tokens logged_length) const {
-  if (bands.empty()) return {.input = input, .output = mean_output};
-  const Band& band = *std::prev(
-      std::ranges::upper_bound(bands.begin() + 1, bands.end(), logged_length, {}, &Band::from));
-  const Usage& sum = band.sum;
-  Usage call{.input = input, .output = mean_output.scaled(band.output_scale)};
+Usage LoggedTier::call_of(Tokens input, Tokens mean_output) const {
+  Usage call{.input = input, .output = mean_output.scaled(output_scale)};
+  if (sum.input == Tokens()) return call;
   for (Tokens Usage::*part : {&Usage::cache_read, &Usage::cache_write, &Usage::cache_write_hour}) {
     // Rounded parts could add up to more than the input.
     call.*part = std::min(input.scaled((sum.*part).as_double() / sum.input.as_double()),

@@ -1,5 +1,7 @@
 #include "attncost/decide/check.hpp"
 
+#include <fmt/ranges.h>
+
 #include "attncost/core/error.hpp"
 #include "attncost/core/latency.hpp"
 #include "attncost/core/search.hpp"

@@ -35,9 +35,11 @@ void measure_apis(const Deployment& deployment, Measurement& result) {
   Money dearest;
   if (deployment.logged) {
     dearest = deployment.logged->per_request;
-    // --max-tokens allows calls that the log does not show, on each of its models.
+    // --max-tokens allows calls that the log does not show, on each of its models. Beside the
+    // user's own model, each API takes the whole log, and so the same longest call.
     Usage stated = call;
-    if (deployment.longest == deployment.longest_logged) stated.input = deployment.longest_stated;
+    if (deployment.longest == deployment.longest_logged && !deployment.self_hosted)
+      stated.input = deployment.longest_stated;
     for (const auto& [price, logged] : deployment.logged->apis) {
       const bool embeds_chunks =
           !price.tiers.front().rates.output && deployment.logged->apis.size() > 1;

@@ -15,33 +15,34 @@ namespace {
 constexpr Count kUsualChunk = 8192;
 constexpr Count kUsualSummary = 256;
 constexpr Count kChunkStep = 64;
-// A log's lengths are priced in this many groups of equal size, parted at each API's tiers. Fewer
+// A log's lengths are priced in this many groups of equal size, for each of an API's tiers. Fewer
 // serve the search for a length at which the answer flips, which is given to two digits.
 constexpr Count kLengthGroups = 200;
 constexpr Count kGroupsAtOtherLengths = 16;
 
-bool share_their_tiers(const std::vector<Price>& apis, Tokens a, Tokens b) {
-  return std::ranges::all_of(
-      apis, [&](const Price& api) { return &api.tier_for(a) == &api.tier_for(b); });
-}
-
 // The mean length of each group, so that the total of tokens stays what it was.
-std::vector<LengthHistogram::Bucket> grouped_lengths(const Question& question, Count most) {
-  const std::vector<LengthHistogram::Bucket>& lengths = question.lengths;
-  if (lengths.empty()) return {{question.request.prompt, 1}};
+std::vector<LengthHistogram::Bucket> grouped_lengths(
+    const std::vector<LengthHistogram::Bucket>& lengths, Count most) {
   Count total = 0;
   for (const auto& bucket : lengths) total += bucket.count;
   std::vector<LengthHistogram::Bucket> groups;
   LengthHistogram::Bucket open{};
   for (const auto& bucket : lengths) {
     open = {open.length + bucket.length * bucket.count, open.count + bucket.count};
-    if (open.count * most < total && &bucket != &lengths.back() &&
-        share_their_tiers(question.apis, bucket.length, std::next(&bucket)->length))
-      continue;
+    if (open.count * most < total && &bucket != &lengths.back()) continue;
     groups.push_back({Tokens((open.length.value() + open.count / 2) / open.count), open.count});
     open = {};
   }
   return groups;
+}
+
+Workload as_logged(Workload request, const LoggedTier& tier) {
+  const Usage call = tier.call_of(request.prompt, request.output);
+  request.output = call.output;
+  request.cache_read = call.cache_read;
+  request.cache_write = call.cache_write;
+  request.cache_write_hour = call.cache_write_hour;
+  return request;
 }
 
 std::optional<Obstacle> over_budget(const std::optional<Money>& cost,
@@ -57,10 +58,7 @@ Tokens scaled_length(Tokens length, double scale) {
   return std::clamp(length.scaled(scale), Tokens(1), Tokens(kMaxTokens));
 }
 
-Evaluator::Evaluator(const Question& question)
-    : question_(question),
-      fine_groups_(grouped_lengths(question, kLengthGroups)),
-      coarse_groups_(grouped_lengths(question, kGroupsAtOtherLengths)) {
+Evaluator::Evaluator(const Question& question) : question_(question) {
   for (std::size_t api = 0; api < question.apis.size(); ++api) {
     places_.push_back(
         {std::make_unique<ApiHost>(question.apis[api], question), api, Strategy::full, true});
@@ -124,19 +122,21 @@ Plan Evaluator::plan_of(const Option& option, const Workload& request) const {
   }
 }
 
-Workload Evaluator::request_of(const Option& option, const Lengths& lengths,
-                               Tokens logged_length) const {
-  Workload request = lengths.request;
-  request.prompt = scaled_length(logged_length, lengths.scale);
-  // Only the whole context is the text that the log found in the cache.
-  if (option.strategy != Strategy::full || question_.logged_caching.empty()) return request;
-  const Usage call = question_.logged_caching.at(*option.api)
-                         .call_of(request.prompt, request.output, logged_length);
-  request.output = call.output;
-  request.cache_read = call.cache_read;
-  request.cache_write = call.cache_write;
-  request.cache_write_hour = call.cache_write_hour;
-  return request;
+const std::vector<Evaluator::Group>& Evaluator::groups_of(Place& place, Count most) const {
+  std::vector<Group>& groups = place.groups[most];
+  if (!groups.empty()) return groups;
+  const auto add = [&](const std::vector<LengthHistogram::Bucket>& lengths,
+                       const LoggedTier* tier) {
+    if (lengths.empty()) groups.push_back({question_.request.prompt, 1, tier});
+    for (const auto& [length, count] : grouped_lengths(lengths, most))
+      groups.push_back({length, count, tier});
+  };
+  if (place.api && !question_.logged_tiers.empty()) {
+    for (const LoggedTier& tier : question_.logged_tiers.at(*place.api)) add(tier.lengths, &tier);
+  } else {
+    add(question_.lengths, nullptr);
+  }
+  return groups;
 }
 
 void add_dollars(Option& option, const Question& question, const std::optional<Volume>& volume) {
@@ -182,11 +182,16 @@ Option Evaluator::evaluate(Place& place, Strategy strategy, const Lengths& lengt
     if (option.obstacle) return option;  // a run that cannot start has no speed
   }
 
-  const auto& groups = lengths.scale == 1 ? fine_groups_ : coarse_groups_;
+  const auto& groups = groups_of(place, lengths.scale == 1 ? kLengthGroups : kGroupsAtOtherLengths);
   Count requests = 0;
   for (const auto& group : groups) requests += group.count;
-  for (const auto& [length, count] : groups) {
-    const Plan plan = plan_of(option, request_of(option, lengths, length));
+  for (const auto& [length, count, tier] : groups) {
+    Workload request = lengths.request;
+    request.prompt = scaled_length(length, lengths.scale);
+    // Only the whole context is the text that the log found in the cache.
+    const Plan plan =
+        plan_of(option, tier != nullptr && strategy == Strategy::full ? as_logged(request, *tier)
+                                                                      : request);
     Effort effort;
     for (const Plan::Calls& calls : plan.calls)
       effort.add(place.host->effort(calls.call), calls.thousandths, 1000);

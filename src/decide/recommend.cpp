@@ -124,6 +124,11 @@ std::vector<AccuracyStep> price_accuracy(const Recommendation& result) {
   std::vector<AccuracyStep> steps;
   Question cut = result.question;
   cut.lengths.clear();
+  for (LoggedTiers& tiers : cut.logged_tiers) {
+    Usage sum;
+    for (const LoggedTier& tier : tiers) sum.add(tier.sum);
+    tiers = {{.sum = sum}};
+  }
   cut.budgets = {};
   for (const Accuracy& accuracy : result.question.accuracy) {
     cut.request.prompt = cut.longest = accuracy.tokens;

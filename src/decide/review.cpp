@@ -26,9 +26,12 @@ std::optional<Scenario> with_standard_attention(std::optional<Scenario> scenario
 void scale_lengths(Question& question, double scale) {
   question.request.prompt = scaled_length(question.request.prompt, scale);
   question.longest = scaled_length(question.longest, scale);
-  for (auto& bucket : question.lengths) bucket.length = scaled_length(bucket.length, scale);
-  for (LoggedCaching& caching : question.logged_caching) {
-    for (auto& band : caching.bands) band.from = band.from.scaled(scale);
+  const auto scale_each = [&](std::vector<LengthHistogram::Bucket>& lengths) {
+    for (auto& bucket : lengths) bucket.length = scaled_length(bucket.length, scale);
+  };
+  scale_each(question.lengths);
+  for (LoggedTiers& tiers : question.logged_tiers) {
+    for (LoggedTier& tier : tiers) scale_each(tier.lengths);
   }
 }
 

@@ -55,18 +55,6 @@ void read_strategies(Settings& settings, const PriceBook& book, Question& questi
   question.least_saving = settings.share_or("min-saving", 0, kDefaultLeastSaving);
 }
 
-// A higher tier charges more for output too, so each keeps its own unless the user gave one.
-std::vector<LoggedCaching> caching_in(const Traffic& log, const Settings& settings) {
-  std::vector<LoggedCaching> by_api = log.caching;
-  const double mean = log.outputs.mean().as_double();
-  if (states_output(settings) || mean == 0) return by_api;
-  for (LoggedCaching& caching : by_api) {
-    for (auto& band : caching.bands)
-      band.output_scale = band.sum.output.as_double() / static_cast<double>(band.calls) / mean;
-  }
-  return by_api;
-}
-
 }  // namespace
 
 Question load_question(Settings& settings, const PriceBook& book,
@@ -81,7 +69,12 @@ Question load_question(Settings& settings, const PriceBook& book,
                   "conversations are not compared by strategy; `attncost cost` prices them");
   if (traffic != nullptr) {
     question.lengths = traffic->inputs.buckets();
-    question.logged_caching = caching_in(*traffic, settings);
+    question.logged_tiers = traffic->tiers;
+    for (LoggedTiers& tiers : question.logged_tiers) {
+      for (LoggedTier& tier : tiers) {
+        if (states_output(settings)) tier.output_scale = 1;
+      }
+    }
   }
   read_longest_and_budgets(settings, traffic, question);
   question.task = settings.choice<Task>("task", kTasks, Task::whole);

@@ -31,6 +31,7 @@ class Sources {
   std::map<std::optional<std::filesystem::path>, PriceBook> price_books_;
   Memo<ReadLog> logs_;
   std::vector<std::filesystem::path> drained_pipes_;
+  std::map<std::string, ReadLog> unbilled_pipes_;  // they still serve a scenario with no API
 };
 
 }  // namespace attncost

@@ -81,6 +81,7 @@ struct Usage {
   bool batch = false;
 
   [[nodiscard]] Tokens cached() const { return cache_read + cache_write + cache_write_hour; }
+  void add(const Usage& other);
   [[nodiscard]] Usage uncached() const {
     return {.input = input, .output = output, .batch = batch};
   }

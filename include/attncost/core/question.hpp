@@ -37,7 +37,7 @@ struct Accuracy {
 // All that a recommendation is made from: a deployment, and what may be changed about it.
 struct Question : Deployment {
   std::vector<LengthHistogram::Bucket> lengths;  // a log's, if there is one
-  std::vector<LoggedCaching> logged_caching;     // for each API, if there is a log
+  std::vector<LoggedTiers> logged_tiers;         // for each API, if there is a log
   Task task = Task::whole;
   bool allows_batch = false;
   bool allows_cache = true;

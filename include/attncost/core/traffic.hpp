@@ -40,26 +40,23 @@ class LengthHistogram {
   Tokens longest_;
 };
 
-// How much of a log's input one API would cache, in each of its tiers.
-struct LoggedCaching {
-  struct Band {
-    Tokens from;
-    Usage sum;  // of the calls from that length to the next band's
-    Count calls = 0;
-    double output_scale = 1;  // of its mean output, against the whole log's
-  };
-  std::vector<Band> bands;  // ascending
+// The calls of a log that fall in one tier of an API.
+struct LoggedTier {
+  std::vector<LengthHistogram::Bucket> lengths;
+  Usage sum;                // with what that API would cache
+  double output_scale = 1;  // of their mean output, against the whole log's
 
-  // A call that caches and writes as those of its logged length did.
-  [[nodiscard]] Usage call_of(Tokens input, Tokens mean_output, Tokens logged_length) const;
+  // A call that caches and writes as they did.
+  [[nodiscard]] Usage call_of(Tokens input, Tokens mean_output) const;
 };
+using LoggedTiers = std::vector<LoggedTier>;
 
 // The lengths in a log, and how much of its input an unbounded prefix cache would have held.
 struct Traffic {
   LengthHistogram inputs;
   LengthHistogram outputs;
   LengthHistogram totals;
-  std::vector<LoggedCaching> caching;  // for each API that was named
+  std::vector<LoggedTiers> tiers;  // for each API that was named
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,12 +51,19 @@ class Evaluator {
   std::vector<Option> options(double scale, std::optional<Volume> volume);
 
  private:
+  // Requests of about one length.
+  struct Group {
+    Tokens length;
+    Count count;
+    const LoggedTier* tier;  // null without an API and a log
+  };
   struct Place {
     std::unique_ptr<Host> host;
     std::optional<std::size_t> api;
     Strategy full;        // what the whole context is called here
     bool tries_the_rest;  // chunking and RAG are tried with one kind of attention only
     std::optional<Tokens> largest_chunk;
+    std::map<Count, std::vector<Group>> groups;  // by how many were asked for
   };
   struct Lengths {
     Workload request;
@@ -66,13 +74,10 @@ class Evaluator {
   [[nodiscard]] Chunking chunking_of(Tokens size) const;
   Chunking choose_chunking(Place& place, Tokens longest);
   [[nodiscard]] Plan plan_of(const Option& option, const Workload& request) const;
-  [[nodiscard]] Workload request_of(const Option& option, const Lengths& lengths,
-                                    Tokens logged_length) const;
+  const std::vector<Group>& groups_of(Place& place, Count most) const;
   Option evaluate(Place& place, Strategy strategy, const Lengths& lengths);
 
   const Question& question_;
-  std::vector<LengthHistogram::Bucket> fine_groups_;
-  std::vector<LengthHistogram::Bucket> coarse_groups_;
   std::vector<Place> places_;
 };
 

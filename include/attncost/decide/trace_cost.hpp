@@ -9,7 +9,7 @@
 #include "attncost/core/provenance.hpp"
 #include "attncost/core/traffic.hpp"
 #include "attncost/core/workload.hpp"
-#include "attncost/decide/logged_caching.hpp"
+#include "attncost/decide/logged_tiers.hpp"
 
 namespace attncost {
 

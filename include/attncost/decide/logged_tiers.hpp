@@ -31,19 +31,23 @@ class CacheMinimum {
   bool was_waived_ = false;
 };
 
-// Sums what each API would cache of a log. Within a tier a bill is linear, so those sums price it.
-class CachingCounter {
+// Parts a log by the tiers of each API. Within a tier a bill is linear, so its sums price it.
+class TierCounter {
  public:
-  CachingCounter(std::vector<Price> apis, FindPrice find_price);
+  TierCounter(std::vector<Price> apis, FindPrice find_price);
 
   void add(const LoggedCall& call);
-  // For each API.
-  std::vector<LoggedCaching> finish() &&;
+  [[nodiscard]] std::vector<LoggedTiers> by_api(Tokens mean_output) const;
 
  private:
+  struct Calls {
+    LengthHistogram lengths;
+    Usage sum;
+  };
+
   std::vector<Price> apis_;
   CacheMinimum minimum_;
-  std::vector<LoggedCaching> by_api_;
+  std::vector<std::vector<Calls>> calls_;  // by API, and then by tier
 };
 
 }  // namespace attncost
