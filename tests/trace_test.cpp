@@ -195,7 +195,8 @@ TEST_CASE("a cache's minimum is held against each call that another model made")
   CHECK(dollars("1000,gpt-4o,2000000,1100000,0", "claude-haiku-4-5") == 2);
   CHECK(dollars("1,gpt-4o-mini,2000,512,0", "gpt-4o") == 0.005);
   CHECK(dollars("1,unheard-of,2000,512,0", "gpt-4o") == 0.005);
-  for (const std::string own : {"gpt-4o", "openai/GPT-4o", "gpt-4o-unlisted-preview", ""})
+  for (const std::string own :
+       {"gpt-4o", "openai/GPT-4o", "azure/gpt-4o", "gpt-4o-unlisted-preview", ""})
     CHECK(dollars("1," + own + ",2000,512,0", "gpt-4o") == 0.00436);
 }
 

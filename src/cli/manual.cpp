@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "attncost/cli/arguments.hpp"
 #include "attncost/core/wording.hpp"
 

@@ -3,6 +3,11 @@
 #include "attncost/core/error.hpp"
 
 namespace attncost {
+namespace {
+
+std::string_view without_seller(std::string_view name) { return name.substr(name.rfind('/') + 1); }
+
+}  // namespace
 
 Usage CacheMinimum::applied(const Price& price, const LoggedCall& call) {
   const Tokens cached = call.usage.cached();
@@ -25,7 +30,7 @@ bool CacheMinimum::is_priced_as(std::string_view model, const Price& price) {
   }
   // A spelling that has no price of its own, such as a preview's, still holds its model's name.
   return known->second.empty() ? model.find(price.name) != std::string_view::npos
-                               : known->second == price.name;
+                               : without_seller(known->second) == without_seller(price.name);
 }
 
 TierCounter::TierCounter(std::vector<Price> apis, FindPrice find_price)

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "attncost/render/describe_check.hpp"
 #include "attncost/render/describe_cost.hpp"
 #include "attncost/render/describe_estimate.hpp"

@@ -10,7 +10,7 @@
 namespace attncost {
 namespace {
 
-constexpr std::size_t kLongestQuote = 32;
+constexpr std::size_t kLongestQuotedCell = 32;
 constexpr std::size_t kMostSideCalls = 1000;
 
 bool is_standard_tier(std::string_view tier) {
@@ -26,7 +26,8 @@ Count count_in(std::string_view text) {
   }
   const std::optional<Wide> typed = parse_count(text);
   if (!typed || *typed > kMaxTokens)
-    refuse("\"{}\" is not a count of tokens; write it like 1200", text.substr(0, kLongestQuote));
+    refuse("\"{}\" is not a count of tokens; write it like 1200",
+           text.substr(0, kLongestQuotedCell));
   return static_cast<Count>(*typed);
 }
 
@@ -84,7 +85,7 @@ void TraceRow::set_text(Field field, std::string_view text) {
     const std::string tier = lower_case(text);
     is_batch |= tier == "batch";
     if (!is_standard_tier(tier))
-      unpriced_terms = fmt::format("the service tier \"{}\"", text.substr(0, kLongestQuote));
+      unpriced_terms = fmt::format("the service tier \"{}\"", text.substr(0, kLongestQuotedCell));
   }
 }
 
