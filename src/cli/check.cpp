@@ -48,8 +48,8 @@ void write_starter_file(const Invocation& invocation) {
 
 void add_check(Report& report, Settings& settings, Sources& sources, const Baseline* baseline,
                bool records) {
-  const Deployment deployment = read_deployment(report, settings, sources,
-                                                read_mean_traffic(report, settings, sources).get());
+  const auto traffic = read_mean_traffic(report, settings, sources, {.bills = true});
+  const Deployment deployment = read_deployment(report, settings, sources, traffic.get());
   const Yardstick yardstick{baseline, load_max_increase(settings)};
   Snapshot described{.basis = basis_of(deployment, report.model_inputs,
                                        std::exchange(report.trace_cost, std::nullopt))};

@@ -7,7 +7,7 @@ void recommend_for_scenario(Report& report, Settings& settings, Sources& sources
   if (settings.flag("train"))
     settings.fail("train",
                   "strategies are compared for inference; `attncost estimate` sizes training");
-  const auto traffic = read_mean_traffic(report, settings, sources, /*may_bill=*/false);
+  const auto traffic = read_mean_traffic(report, settings, sources, {.advises = true});
   report.recommendation =
       recommend(read_question(report, settings, sources, traffic.get()), report.notes);
 }

@@ -18,7 +18,8 @@ bool has_strategies(const Settings& settings) {
 
 void review_scenario(Report& report, Settings& settings, Sources& sources) {
   Review& review = report.review.emplace();
-  const auto traffic = read_mean_traffic(report, settings, sources);
+  const auto traffic =
+      read_mean_traffic(report, settings, sources, {.bills = true, .advises = true});
   if (has_strategies(settings)) {
     const Question question = read_question(report, settings, sources, traffic.get());
     report.recommendation = recommend(question, report.notes);

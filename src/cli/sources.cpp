@@ -21,11 +21,13 @@ const PriceBook& Sources::price_book(Settings& settings) {
   return price_books_.try_emplace(file, file).first->second;
 }
 
-const ReadLog& Sources::log(Settings& settings, bool bills) {
-  const bool has_prices = bills || describes_api(settings);
+const ReadLog& Sources::log(Settings& settings, LogUse use) {
+  const bool counts_tiers = use.advises && describes_api(settings);
+  const bool has_prices = use.bills || counts_tiers;
   const std::string log_key = settings.key_of(kLogSettings);
   const std::string key = log_key + (has_prices ? settings.key_of(kPriceSettings) : "") +
-                          (bills ? "billed " + settings.key_of(kBillSettings) : "");
+                          (counts_tiers ? "tiers " : "") +
+                          (use.bills ? "billed " + settings.key_of(kBillSettings) : "");
   return logs_.get(settings, key, [&] {
     const std::filesystem::path file = *settings.path("trace");
     const bool skips_bad_rows = settings.flag("skip-bad-rows");
@@ -36,8 +38,8 @@ const ReadLog& Sources::log(Settings& settings, bool bills) {
       const PriceBook& book = price_book(settings);
       const FindPrice find_price = [&book](std::string_view model) { return book.find(model); };
       const std::vector<Price> apis = load_prices(settings, book);
-      tiers.emplace(apis, find_price);
-      if (bills) pricer.emplace(apis, find_price, settings.flag("batch-api"));
+      if (counts_tiers) tiers.emplace(apis, find_price);
+      if (use.bills) pricer.emplace(apis, find_price, settings.flag("batch-api"));
     }
     if (std::ranges::find(drained_pipes_, file) != drained_pipes_.end())
       settings.fail("trace",
@@ -56,7 +58,7 @@ const ReadLog& Sources::log(Settings& settings, bool bills) {
       read.notes.warn(
           fmt::format("Left out: {} that could not be read or priced.", counted(skipped, "row")));
     if (pricer) read.cost = std::move(*pricer).finish(read.traffic, read.notes);
-    if (is_pipe && !bills) unbilled_pipes_.emplace(log_key, read);
+    if (is_pipe && !use.bills) unbilled_pipes_.emplace(log_key, read);
     return read;
   });
 }

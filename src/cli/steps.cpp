@@ -14,10 +14,10 @@ void give_default(Settings& settings, const std::string& name, const std::string
 }
 
 std::shared_ptr<const Traffic> read_log(Report& report, Settings& settings, Sources& sources,
-                                        bool bills) {
+                                        LogUse use) {
   // Before the log, so that a slip in it costs no wait.
-  const std::optional<Volume> volume = bills ? load_volume(settings) : std::nullopt;
-  const ReadLog& log = sources.log(settings, bills);
+  const std::optional<Volume> volume = use.bills ? load_volume(settings) : std::nullopt;
+  const ReadLog& log = sources.log(settings, use);
   report.notes.include(log.notes);
   if (log.cost) report.trace_cost = at_volume(*log.cost, volume);
   return log.traffic;
@@ -34,18 +34,18 @@ void require_lengths(const Settings& settings, const Traffic& traffic) {
 
 std::shared_ptr<const Traffic> read_traffic(Report& report, Settings& settings, Sources& sources) {
   if (!settings.has("trace")) return nullptr;
-  auto traffic = read_log(report, settings, sources, describes_api(settings));
+  auto traffic = read_log(report, settings, sources, {.bills = describes_api(settings)});
   require_lengths(settings, *traffic);
   give_default(settings, "tokens", std::to_string(traffic->totals.longest().value()));
   return traffic;
 }
 
 std::shared_ptr<const Traffic> read_mean_traffic(Report& report, Settings& settings,
-                                                 Sources& sources, bool may_bill) {
+                                                 Sources& sources, LogUse use) {
   if (!settings.has("trace")) return nullptr;
-  auto traffic = read_log(report, settings, sources,
-                          may_bill && (describes_api(settings) || !describes_model(settings)));
-  if (!may_bill || describes_model(settings)) require_lengths(settings, *traffic);
+  const bool bills = use.bills && (describes_api(settings) || !describes_model(settings));
+  auto traffic = read_log(report, settings, sources, {.bills = bills, .advises = use.advises});
+  if (!use.bills || describes_model(settings)) require_lengths(settings, *traffic);
   give_default(settings, "tokens",
                std::to_string(std::max<Count>(traffic->inputs.mean().value(), 1)));
   give_default(settings, "output-tokens", std::to_string(traffic->outputs.mean().value()));
@@ -104,7 +104,7 @@ void add_estimate(Report& report, const Scenario& scenario) {
 void add_cost(Report& report, Settings& settings, Sources& sources) {
   if (report.trace_cost) return;
   if (settings.has("trace")) {
-    read_log(report, settings, sources, true);
+    read_log(report, settings, sources, {.bills = true});
     return;
   }
   const std::vector<Price> prices = load_prices(settings, sources.price_book(settings));

@@ -121,7 +121,8 @@ class Sweep {
   void load(Settings& settings, SweepPoint& point) {
     settings.start_over();
     Report scratch;
-    const auto traffic = read_mean_traffic(scratch, settings, sources_);
+    const auto traffic =
+        read_mean_traffic(scratch, settings, sources_, {.bills = true, .advises = true});
     if (settings.has("task"))
       point.question =
           std::make_unique<Question>(read_question(scratch, settings, sources_, traffic.get()));

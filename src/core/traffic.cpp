@@ -52,17 +52,6 @@ Tokens LengthHistogram::percentile(Count percent) const {
   return longest_;
 }
 
-Usage LoggedTier::call_of(Tokens input, Tokens mean_output) const {
-  Usage call{.input = input, .output = mean_output.scaled(output_scale)};
-  if (sum.input == Tokens()) return call;
-  for (Tokens Usage::*part : {&Usage::cache_read, &Usage::cache_write, &Usage::cache_write_hour}) {
-    // Rounded parts could add up to more than the input.
-    call.*part = std::min(input.scaled((sum.*part).as_double() / sum.input.as_double()),
-                          input - call.cached());
-  }
-  return call;
-}
-
 void TrafficCounter::add(const LoggedCall& call) {
   const Tokens input = call.usage.input;
   traffic.inputs.add(input, call.requests);

@@ -7,6 +7,15 @@ namespace {
 
 std::string_view without_seller(std::string_view name) { return name.substr(name.rfind('/') + 1); }
 
+// Empty for a model that has no price.
+std::string price_name_of(std::string_view model, const FindPrice& find_price) {
+  try {
+    return find_price(model).name;
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
 }  // namespace
 
 Usage CacheMinimum::applied(const Price& price, const LoggedCall& call) {
@@ -21,12 +30,7 @@ bool CacheMinimum::is_priced_as(std::string_view model, const Price& price) {
   auto known = price_names_.find(model);
   if (known == price_names_.end()) {
     if (price_names_.size() == kMostLoggedModels) return false;
-    known = price_names_.emplace(model, "").first;
-    try {
-      known->second = find_price_(model).name;
-    } catch (const InputError&) {
-      known->second.clear();
-    }
+    known = price_names_.emplace(model, price_name_of(model, find_price_)).first;
   }
   // A spelling that has no price of its own, such as a preview's, still holds its model's name.
   return known->second.empty() ? model.find(price.name) != std::string_view::npos

@@ -36,12 +36,22 @@ std::vector<LengthHistogram::Bucket> grouped_lengths(
   return groups;
 }
 
+// The request caches and writes as the tier's calls did.
 Workload as_logged(Workload request, const LoggedTier& tier) {
-  const Usage call = tier.call_of(request.prompt, request.output);
-  request.output = call.output;
-  request.cache_read = call.cache_read;
-  request.cache_write = call.cache_write;
-  request.cache_write_hour = call.cache_write_hour;
+  request.output = request.output.scaled(tier.output_scale);
+  const Usage& sum = tier.sum;
+  if (sum.input == Tokens()) return request;
+  Tokens left = request.prompt;
+  // Rounded parts could add up to more than the prompt.
+  const auto take = [&](Tokens logged) {
+    const Tokens part =
+        std::min(request.prompt.scaled(logged.as_double() / sum.input.as_double()), left);
+    left -= part;
+    return part;
+  };
+  request.cache_read = take(sum.cache_read);
+  request.cache_write = take(sum.cache_write);
+  request.cache_write_hour = take(sum.cache_write_hour);
   return request;
 }
 

@@ -70,10 +70,10 @@ Question load_question(Settings& settings, const PriceBook& book,
   if (traffic != nullptr) {
     question.lengths = traffic->inputs.buckets();
     question.logged_tiers = traffic->tiers;
+  }
+  if (states_output(settings)) {
     for (LoggedTiers& tiers : question.logged_tiers) {
-      for (LoggedTier& tier : tiers) {
-        if (states_output(settings)) tier.output_scale = 1;
-      }
+      for (LoggedTier& tier : tiers) tier.output_scale = 1;
     }
   }
   read_longest_and_budgets(settings, traffic, question);

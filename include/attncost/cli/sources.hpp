@@ -18,12 +18,18 @@ struct ReadLog {
   Notes notes;
 };
 
+// What the one pass over a log works out, besides its lengths.
+struct LogUse {
+  bool bills = false;
+  bool advises = false;  // a question needs the calls in each tier of each API
+};
+
 // What a run of many scenarios reads only once.
 class Sources {
  public:
   const PriceBook& price_book(Settings& settings);
-  // From --trace. The one pass `bills` it too, if asked. The reference lasts until the next call.
-  const ReadLog& log(Settings& settings, bool bills);
+  // From --trace. The reference lasts until the next call.
+  const ReadLog& log(Settings& settings, LogUse use);
 
   ScenarioLoader scenarios;
 

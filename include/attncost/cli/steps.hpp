@@ -14,11 +14,11 @@ std::shared_ptr<const Traffic> read_traffic(Report& report, Settings& settings, 
 // The scenario, with its notes and its model's inputs in the report.
 Scenario add_scenario(Report& report, Settings& settings, Sources& sources);
 // As read_traffic(), but the mean lengths stand in for a missing --tokens and --output-tokens. If
-// the log `may_bill`, its bill goes in the report, unless it only describes the load on the user's
+// `use` bills the log, its bill goes in the report, unless it only describes the load on the user's
 // own model.
 std::shared_ptr<const Traffic> read_mean_traffic(Report& report, Settings& settings,
-                                                 Sources& sources, bool may_bill = true);
-// An H100 stands in for a missing --gpu.
+                                                 Sources& sources, LogUse use);
+// An H100 stands in for a missing --gpu. `traffic` must have been read with a use that advises.
 Question read_question(Report& report, Settings& settings, Sources& sources,
                        const Traffic* traffic);
 Deployment read_deployment(Report& report, Settings& settings, Sources& sources,

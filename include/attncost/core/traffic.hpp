@@ -45,9 +45,6 @@ struct LoggedTier {
   std::vector<LengthHistogram::Bucket> lengths;
   Usage sum;                // with what that API would cache
   double output_scale = 1;  // of their mean output, against the whole log's
-
-  // A call that caches and writes as they did.
-  [[nodiscard]] Usage call_of(Tokens input, Tokens mean_output) const;
 };
 using LoggedTiers = std::vector<LoggedTier>;
 
@@ -56,7 +53,7 @@ struct Traffic {
   LengthHistogram inputs;
   LengthHistogram outputs;
   LengthHistogram totals;
-  std::vector<LoggedTiers> tiers;  // for each API that was named
+  std::vector<LoggedTiers> tiers;  // for each API, if they were counted
   Tokens hashed_input;
   Tokens repeated_input;
   Count skipped_rows = 0;
